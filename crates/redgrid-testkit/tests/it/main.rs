@@ -1,0 +1,9 @@
+//! The testkit against real servers.
+
+mod cleanup;
+mod client;
+mod proxy;
+mod server;
+#[cfg(feature = "tls")]
+mod tls;
+mod wait;
