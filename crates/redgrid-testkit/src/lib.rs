@@ -22,24 +22,30 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
+//! [`Replication`], [`Sentinel`] and [`Cluster`] start whole deployments, and fail them over.
+//!
 //! The server program is the one that `REDGRID_SERVER` names, or else `redis-server` or `valkey-server` on `PATH`,
 //! or else one under `~/.cache/redgrid/servers`. Its `redis-cli` or `valkey-cli` must be beside it.
 
-#![allow(dead_code, unused_imports, reason = "the topologies use these")]
-
 #[cfg(feature = "tls")]
 mod certificates;
+mod cluster;
 mod port;
 mod program;
 mod proxy;
+mod replication;
 mod sandbox;
+mod sentinel;
 mod server;
 mod wait;
 
 #[cfg(feature = "tls")]
 pub use certificates::{Certificates, Pem};
+pub use cluster::{Cluster, ClusterBuilder, SlotMove};
 pub use program::Version;
 pub use proxy::{Action, Connections, Proxy, Trigger};
+pub use replication::Replication;
+pub use sentinel::{Sentinel, SentinelBuilder};
 pub use server::{Server, ServerBuilder};
 pub use wait::{PATIENCE, eventually, eventually_async, in_time};
 

@@ -60,6 +60,17 @@ pub async fn in_time<F: IntoFuture>(what: &str, future: F) -> F::Output {
     .await
 }
 
+/// Blocks until `find` finds something.
+#[track_caller]
+pub(crate) fn found<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
+    let mut value = None;
+    eventually(what, || {
+        value = find();
+        value.is_some()
+    });
+    value.expect("the wait ends only with a value")
+}
+
 pub(crate) fn until(what: &str, mut condition: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
     let start = Instant::now();
     while !condition()? {

@@ -133,7 +133,9 @@ impl ServerBuilder {
     /// # Errors
     /// If there is no server program, or the server does not come up. The message has the end of its log.
     pub fn try_start(self) -> io::Result<Server> {
-        Server::create(self)
+        let server = Server::prepare(self)?;
+        server.boot(&[])?;
+        Ok(server)
     }
 
     pub(crate) fn role(mut self, role: Role) -> Self {
@@ -239,17 +241,20 @@ impl Server {
             lines.extend([
                 "cluster-enabled yes".into(),
                 format!("cluster-config-file {}", quote_path(&self.sandbox.file("nodes.conf"))),
+                // One failed master must not stop the others, nor draw a replica away from its own.
+                "cluster-require-full-coverage no".into(),
+                "cluster-migration-barrier 1000".into(),
+                "cluster-replica-validity-factor 0".into(),
                 "cluster-announce-ip 127.0.0.1".into(),
-                format!("{} {}", self.announce_setting(), self.port()),
+                format!(
+                    "cluster-announce-{}port {}",
+                    if options.is_tls() { "tls-" } else { "" },
+                    self.port()
+                ),
                 format!("cluster-announce-bus-port {}", self.port.bus()),
             ]);
         }
         lines
-    }
-
-    /// The setting by which a cluster node tells clients its port.
-    pub(crate) fn announce_setting(&self) -> &'static str {
-        if self.options.is_tls() { "cluster-announce-tls-port" } else { "cluster-announce-port" }
     }
 }
 

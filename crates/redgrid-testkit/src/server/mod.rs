@@ -5,7 +5,7 @@ mod cli;
 mod process;
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use parking_lot::Mutex;
@@ -68,16 +68,20 @@ impl Server {
         ServerBuilder::default()
     }
 
-    fn create(options: ServerBuilder) -> io::Result<Self> {
+    /// Gives the server its address and folder, and does not start it yet.
+    pub(crate) fn prepare(options: ServerBuilder) -> io::Result<Self> {
         let program = Program::get()?;
         let port = Port::reserve()?;
         let proxy =
             options.is_proxied().then(|| Proxy::open(port.addr(), options.url_prefix())).transpose()?;
-        let server =
-            Self { proxy, process: Mutex::new(None), sandbox: Sandbox::new()?, port, options, program };
-        fs::write(server.sandbox.file(CONFIG), server.config_file())?;
-        server.launch(false)?;
-        Ok(server)
+        Ok(Self { proxy, process: Mutex::new(None), sandbox: Sandbox::new()?, port, options, program })
+    }
+
+    /// Writes the config file afresh, with `more` lines at its end, and starts the server from it.
+    pub(crate) fn boot(&self, more: &[String]) -> io::Result<()> {
+        self.kill();
+        fs::write(self.sandbox.file(CONFIG), self.config_file() + &more.join("\n"))?;
+        self.launch(self.options.persistent)
     }
 
     /// The URL to connect with, credentials included.
@@ -120,7 +124,7 @@ impl Server {
     }
 
     /// The folder with the server's config, log and data.
-    pub fn folder(&self) -> &std::path::Path {
+    pub fn folder(&self) -> &Path {
         self.sandbox.folder()
     }
 
@@ -129,6 +133,15 @@ impl Server {
         String::from_utf8_lossy(&fs::read(self.sandbox.file(LOG)).unwrap_or_default()).into_owned()
     }
 }
+
+/// A server equals only itself.
+impl PartialEq for Server {
+    fn eq(&self, other: &Self) -> bool {
+        self.port.number() == other.port.number()
+    }
+}
+
+impl Eq for Server {}
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
 use super::{CONFIG, DATA, LOG, Role, Server};
 use crate::wait::until;
-use crate::{PATIENCE, must};
+use crate::{PATIENCE, Proxy, must};
 
 /// How much of the log an error quotes.
 const LOG_LINES: usize = 8;
@@ -92,6 +92,15 @@ impl Server {
         must(self.launch(false));
     }
 
+    /// Thaws or restarts the server if it needs that, and heals its proxy.
+    #[track_caller]
+    pub(crate) fn revive(&self) {
+        if self.with_process(Process::thaw).is_err() {
+            self.restart();
+        }
+        self.proxy.iter().for_each(Proxy::heal);
+    }
+
     /// Whether the server runs and is not frozen.
     pub fn is_up(&self) -> bool {
         self.with_process(|process| !process.frozen).unwrap_or(false)
@@ -111,14 +120,12 @@ impl Server {
     pub(super) fn launch(&self, keep_data: bool) -> io::Result<()> {
         self.kill();
         let data = self.sandbox.file(DATA);
-        if !keep_data {
+        if !keep_data && data.exists() {
             // A killed server's child may still be saving into the folder, which a rename does not mind.
-            if data.exists() {
-                let discarded = tempfile::tempdir_in(self.folder())?;
-                fs::rename(&data, discarded.path().join(DATA))?;
-            }
-            fs::create_dir(&data)?;
+            let discarded = tempfile::tempdir_in(self.folder())?;
+            fs::rename(&data, discarded.path().join(DATA))?;
         }
+        fs::create_dir_all(&data)?;
         let log = File::options().create(true).append(true).open(self.sandbox.file(LOG))?;
         let child = self
             .sandbox

@@ -2,7 +2,10 @@
 
 mod cleanup;
 mod client;
+mod cluster;
 mod proxy;
+mod replication;
+mod sentinel;
 mod server;
 #[cfg(feature = "tls")]
 mod tls;

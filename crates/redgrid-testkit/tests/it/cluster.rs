@@ -1,0 +1,71 @@
+use std::net::TcpStream;
+
+use redgrid_testkit::{Cluster, Server, full};
+
+use crate::client::Client;
+use crate::replication::confirmed;
+
+#[test]
+fn a_slot_half_way_gives_ask_and_tryagain() {
+    let cluster = Cluster::builder().servers(Server::builder().password("p\"w 'x'")).start();
+    let (slot, from) = (cluster.slot("{t}"), cluster.owner("{t}"));
+    let to = cluster.other_master(from);
+    from.cli(["MSET", "{t}a", "1", "{t}b", "2"]);
+    from.cli(["EVAL", r"for i = 1, 600 do redis.call('SET', '{t}\0\255\n) ' .. i, i) end", "1", "{t}"]);
+
+    let moving = cluster.begin_move(slot, to);
+    moving.move_key("{t}a");
+    assert_eq!(from.cli(["GET", "{t}a"]), format!("ASK {slot} {}", to.addr()));
+    // Redis 6.2 leaves the TRYAGAIN to the new owner; `-c` follows the ASK there.
+    let split = from.cli(["-c", "MGET", "{t}a", "{t}b"]);
+    assert!(split.contains("TRYAGAIN"), "{split}");
+
+    moving.finish();
+    assert_eq!(from.cli(["GET", "{t}b"]), format!("MOVED {slot} {}", to.addr()));
+    assert_eq!([from.cli(["DBSIZE"]), to.cli(["DBSIZE"])], ["0", "602"]);
+}
+
+#[test]
+fn it_fails_over_by_order_and_by_kill() {
+    let cluster = Cluster::builder().replicas(1).start();
+    assert_eq!(cluster.masters().len(), 3);
+    for master in cluster.masters() {
+        assert_eq!(confirmed(master, &cluster.key_on(master, "k"), 1), ":1");
+    }
+    let first = cluster.owner("k0");
+    for _ in 0..if full() { 3 } else { 1 } {
+        let replica = cluster.replicas_of(first)[0];
+        assert_eq!(cluster.fail_over(first), replica);
+        assert_eq!(replica.cli(["GET", "k0"]), "v");
+        cluster.settle();
+        assert_eq!(cluster.kill_master(replica), first);
+        assert_eq!(first.cli(["GET", "k0"]), "v");
+        cluster.settle();
+        assert_eq!(confirmed(first, "k0", 1), ":1");
+    }
+}
+
+#[test]
+fn redirects_name_the_proxies_and_follow_new_addresses() {
+    let cluster = Cluster::builder().replicas(1).servers(Server::builder().proxied().persistent()).start();
+    cluster.owner("k").cli(["SET", "k", "v"]);
+    cluster.settle();
+    let before = cluster.addrs();
+    cluster.readdress();
+    assert!(before.iter().all(|addr| TcpStream::connect(addr).is_err()));
+    let owner = cluster.owner("k");
+    let redirect = Client::connect(cluster.other_master(owner).addr()).call("GET k");
+    assert_eq!(redirect, format!("-MOVED {} {}", cluster.slot("k"), owner.proxy().addr()));
+    assert_eq!(owner.cli(["GET", "k"]), "v");
+}
+
+#[cfg(feature = "tls")]
+#[test]
+fn slots_move_and_masters_change_under_tls() {
+    let cluster = Cluster::builder().replicas(1).servers(Server::builder().tls()).start();
+    let from = cluster.owner("k");
+    let to = cluster.other_master(from);
+    from.cli(["SET", "k", "v"]);
+    cluster.move_slot(cluster.slot("k"), to);
+    assert_eq!(cluster.fail_over(to).cli(["GET", "k"]), "v");
+}
