@@ -1,0 +1,7 @@
+//! Strings, numbers and byte buffers as themselves, with nothing around them.
+
+mod read;
+mod write;
+
+pub use self::read::{read, utf8};
+pub use self::write::write;
