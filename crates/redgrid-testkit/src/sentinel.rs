@@ -46,8 +46,9 @@ impl SentinelBuilder {
         self
     }
 
-    /// How long a server may be silent before it counts as down. The default is one second; a test that wants
-    /// no failover but those it orders can set an hour.
+    /// How long a server may be silent before it counts as down. The default is two seconds: sentinels ping
+    /// once a second, so with less a cut connection looks like a failure. A test that wants no failover but those
+    /// it orders can set an hour.
     #[doc(alias = "down-after-milliseconds")]
     pub fn down_after(mut self, down_after: Duration) -> Self {
         self.down_after = down_after;
@@ -121,7 +122,7 @@ impl Sentinel {
 
     /// Options for a deployment.
     pub fn builder() -> SentinelBuilder {
-        let down_after = Duration::from_secs(1);
+        let down_after = Duration::from_secs(2);
         SentinelBuilder { replicas: 1, servers: Server::builder(), sentinel_password: None, down_after }
     }
 
@@ -228,8 +229,10 @@ impl Sentinel {
         let port = master.port().to_string();
         let following = |view: &Record| view["master-link-status"] == "ok" && view["master-port"] == port;
         for sentinel in &self.sentinels {
-            let healthy = |subject, flags, fit: &dyn Fn(&Record) -> bool| {
-                records(sentinel, subject).iter().filter(|view| view["flags"] == flags && fit(view)).count()
+            let healthy = |subject, role, fit: &dyn Fn(&Record) -> bool| {
+                // Valkey never withdraws a fellow sentinel's opinion that an earlier master was down.
+                let unflagged = |view: &Record| view["flags"].trim_end_matches(",master_down") == role;
+                records(sentinel, subject).iter().filter(|view| unflagged(view) && fit(view)).count()
             };
             eventually(&format!("the sentinel {sentinel:?} sees every member as healthy"), || {
                 healthy("REPLICAS", "slave", &following) == self.servers().len() - 1

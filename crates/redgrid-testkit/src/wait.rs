@@ -73,11 +73,14 @@ pub(crate) fn found<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
 
 pub(crate) fn until(what: &str, mut condition: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
     let start = Instant::now();
+    let mut check = start;
     while !condition()? {
         if start.elapsed() > PATIENCE {
             return Err(gave_up(what));
         }
-        thread::sleep(pause(start));
+        // On a loaded machine checks are slow, and must leave the cores to what they wait for.
+        thread::sleep(pause(start).max(check.elapsed().min(Duration::from_millis(500))));
+        check = Instant::now();
     }
     Ok(())
 }

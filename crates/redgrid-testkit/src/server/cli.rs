@@ -48,7 +48,7 @@ impl Server {
     #[track_caller]
     pub fn command_counts(&self) -> BTreeMap<String, u64> {
         let mut counts = BTreeMap::new();
-        for line in self.cli(["INFO", "commandstats"]).lines() {
+        for line in self.cli(["INFO", "commandstats"]).lines().filter(|line| !line.contains("|resetstat:")) {
             let Some((name, figures)) = line.trim_start_matches("cmdstat_").split_once(":calls=") else {
                 continue;
             };

@@ -141,6 +141,10 @@ impl Server {
             self.pid().ok_or_else(|| io::Error::other("it exited"))?;
             Ok(self.greet().is_ok() && !(keep_data && self.info("loading").as_deref() == Some("1")))
         });
+        if ready.is_ok() && self.version().is_valkey() {
+            // Its scripting engine has run commands of its own, which a test must not count.
+            self.try_cli(["CONFIG", "RESETSTAT"])?;
+        }
         ready.map_err(|error| {
             let log = self.log();
             let lines: Vec<_> = log.lines().collect();
