@@ -1,0 +1,115 @@
+//! The settings, and the names that they go by.
+
+macro_rules! keys {
+    ($($key:ident = $name:literal $(| $alias:literal)*,)*) => {
+        /// One setting, whichever way it was written.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(super) enum Key { $($key,)* }
+
+        impl Key {
+            pub const ALL: &[Key] = &[$(Key::$key,)*];
+
+            /// Its own name, then the others that it has below a Spring prefix.
+            pub fn names(self) -> &'static [&'static str] {
+                match self { $(Key::$key => &[$name $(, $alias)*],)* }
+            }
+        }
+    };
+}
+
+keys! {
+    Url = "url",
+    Address = "address",
+    Host = "host",
+    Port = "port",
+    MasterName = "sentinel.master",
+    Sentinels = "sentinel.nodes",
+    ClusterNodes = "cluster.nodes",
+    Master = "master-replica.master" | "writer",
+    Replicas = "master-replica.replicas" | "reader",
+    ReplicatedNodes = "replicated.nodes" | "masterreplica.nodes",
+    Database = "database",
+    Username = "username",
+    Password = "password",
+    CredentialsProvider = "credentials-provider",
+    SentinelUsername = "sentinel.username",
+    SentinelPassword = "sentinel.password",
+    Tls = "ssl.enabled" | "ssl" | "tls.enabled" | "tls",
+    TlsCa = "ssl.ca" | "tls.ca",
+    TlsCertificate = "ssl.certificate" | "tls.certificate",
+    TlsIdentity = "ssl.private-key" | "tls.private-key",
+    TlsServerName = "ssl.server-name" | "tls.server-name",
+    TlsVerify = "ssl.verify-hostname",
+    ClientName = "client-name",
+    Protocol = "protocol",
+    Timeout = "timeout",
+    ConnectTimeout = "connect-timeout",
+    ReadFrom = "read-from" | "lettuce.read-from",
+    ScanInterval = "scan-interval" | "lettuce.cluster.refresh.period",
+    MaxRedirects = "cluster.max-redirects" | "max-redirects",
+    AddressMap = "address-map",
+    CommandMapper = "command-mapper",
+    NameMapper = "name-mapper",
+    PoolSize = "pool.size" | "pool.max-active",
+    PoolMaxIdle = "pool.max-idle",
+    PoolMinIdle = "pool.min-idle",
+    PoolWait = "pool.wait" | "pool.max-wait",
+    PoolHealthCheck = "pool.health-check" | "pool.time-between-eviction-runs",
+    PoolEveryCall = "pool-every-call",
+    LockLease = "lock-lease",
+    ConfirmWithReplicas = "confirm-with-replicas",
+    ReplicaTimeout = "replica-timeout",
+    ShardedWakeups = "sharded-wakeups",
+    MaxQueuedCommands = "max-queued-commands",
+    MaxQueuedBytes = "max-queued-bytes",
+    MaxReplySize = "max-reply-size",
+    JavaCodec = "codec",
+}
+
+/// An arrangement of servers. When keys name several, the first wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mode {
+    Sentinel,
+    Cluster,
+    MasterReplica,
+    Replicated,
+    Standalone,
+}
+
+impl Key {
+    pub fn name(self) -> &'static str {
+        self.names()[0]
+    }
+
+    /// Every name under which text can set something.
+    pub fn written_names() -> impl Iterator<Item = (&'static str, Key)> {
+        let not_text = [Key::CredentialsProvider, Key::CommandMapper, Key::NameMapper, Key::JavaCodec];
+        let keys = Key::ALL.iter().filter(move |key| !not_text.contains(key));
+        keys.flat_map(|&key| key.names().iter().map(move |&name| (name, key)))
+    }
+
+    /// The arrangement that setting this key selects.
+    pub fn mode(self) -> Option<Mode> {
+        match self {
+            Key::MasterName | Key::Sentinels => Some(Mode::Sentinel),
+            Key::ClusterNodes => Some(Mode::Cluster),
+            Key::Master | Key::Replicas => Some(Mode::MasterReplica),
+            Key::ReplicatedNodes => Some(Mode::Replicated),
+            Key::Address | Key::Host | Key::Port => Some(Mode::Standalone),
+            _ => None,
+        }
+    }
+
+    pub fn is_node_list(self) -> bool {
+        matches!(self, Key::Sentinels | Key::ClusterNodes | Key::Replicas | Key::ReplicatedNodes)
+    }
+
+    pub fn is_secret(self) -> bool {
+        matches!(self, Key::Url | Key::Password | Key::SentinelPassword | Key::TlsIdentity)
+    }
+}
+
+/// A name without what Spring's relaxed binding ignores: case, `-` and `_`.
+pub(super) fn relaxed(name: &str) -> String {
+    name.chars().filter(|c| !matches!(c, '-' | '_')).flat_map(char::to_lowercase).collect()
+}
