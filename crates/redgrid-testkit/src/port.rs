@@ -53,8 +53,8 @@ impl Port {
         self.number
     }
 
-    pub(crate) fn bus(&self) -> u16 {
-        self.number + BUS_OFFSET
+    pub(crate) fn bus(&self) -> SocketAddr {
+        loopback(self.number + BUS_OFFSET)
     }
 
     pub(crate) fn addr(&self) -> SocketAddr {

@@ -1,7 +1,9 @@
 //! A temporary folder and a process group that cannot outlive this process.
 
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -21,7 +23,10 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     pub(crate) fn new() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("redgrid-").tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("redgrid-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG, "redgrid-watchdog"])
             .arg(folder.path())

@@ -198,12 +198,7 @@ impl Sentinel {
     /// Unless the servers are [`proxied`](ServerBuilder::proxied) and without TLS.
     #[track_caller]
     pub fn isolate_master(&self) {
-        let master = self.master();
-        assert!(!master.options.is_tls(), "the proxy cannot tell a sentinel from a client under TLS");
-        // Sentinels name their connections `sentinel-...`, and replicas introduce themselves with REPLCONF.
-        for marker in ["\r\nsentinel-", "\r\nREPLCONF\r\n"] {
-            master.proxy().only(marker).stall_all();
-        }
+        self.master().stall_followers();
     }
 
     /// Restarts or thaws what is down, heals the proxies, demotes an old master, and waits until the deployment is

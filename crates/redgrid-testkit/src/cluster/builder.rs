@@ -57,7 +57,7 @@ impl ClusterBuilder {
         let nodes: Vec<_> =
             (0..self.masters * (1 + self.replicas)).map(|_| options.clone().start()).collect();
         let ids = nodes.iter().map(|node| node.cli(["CLUSTER", "MYID"])).collect();
-        let cluster = Cluster { nodes, ids, shards: self.masters };
+        let cluster = Cluster { nodes, ids, shards: self.masters, isolated: Default::default() };
         cluster.assign_slots();
         cluster.introduce();
         cluster.attach_replicas();
@@ -82,7 +82,7 @@ impl Cluster {
         for (index, node) in self.nodes.iter().enumerate() {
             node.order(&["CLUSTER", "SET-CONFIG-EPOCH", &(index + 1).to_string()]);
             for earlier in &self.nodes[..index] {
-                let [port, bus] = [earlier.port(), earlier.port.bus()].map(|port| port.to_string());
+                let [port, bus] = [earlier.port(), earlier.bus_port()].map(|port| port.to_string());
                 node.order(&["CLUSTER", "MEET", "127.0.0.1", &port, &bus]);
             }
         }

@@ -7,6 +7,8 @@ mod view;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 pub use builder::ClusterBuilder;
 pub use slot_move::SlotMove;
 use view::{Member, is_serving, view_from};
@@ -38,6 +40,8 @@ pub struct Cluster {
     nodes: Vec<Server>,
     ids: Vec<String>,
     shards: usize,
+    /// The indexes of the nodes that are cut off from the rest.
+    isolated: Mutex<Vec<usize>>,
 }
 
 impl Cluster {
@@ -143,6 +147,27 @@ impl Cluster {
         found("the cluster has promoted a replica", || self.successor(old))
     }
 
+    /// Cuts `master` off from every other node, while clients still reach it. It takes writes for the node timeout,
+    /// and then a promotion follows. For one while it still takes writes, set a long timeout and send a replica
+    /// `CLUSTER FAILOVER TAKEOVER`. [`settle`](Self::settle) ends the partition.
+    ///
+    /// # Panics
+    /// Unless the nodes are [`proxied`](crate::ServerBuilder::proxied) and without TLS.
+    #[track_caller]
+    pub fn isolate_master(&self, master: &Server) {
+        master.stall_followers();
+        // A bus message has its sender's id followed by a bitmap of its slots. Gossip about a node has the id alone.
+        let own = view_from(master).into_iter().find(|member| member.id == self.id(master));
+        let own = own.unwrap_or_else(|| panic!("{master:?} is not up"));
+        let bitmap = (0..64).fold(0u64, |bits, slot| bits | u64::from(own.owns(slot)) << slot);
+        let sent_by_master = [own.id.as_bytes(), &bitmap.to_le_bytes()].concat();
+        for node in &self.nodes {
+            let marker = if node == master { &[] } else { &sent_by_master[..] };
+            node.bus_proxy.iter().for_each(|bus| bus.only(marker).stall_all());
+        }
+        self.isolated.lock().push(self.index(master));
+    }
+
     /// Restarts every node at a new address, as when all of a cluster's containers are replaced. The old addresses
     /// refuse connections. The data is kept if the nodes are [`persistent`](crate::ServerBuilder::persistent).
     ///
@@ -164,6 +189,7 @@ impl Cluster {
     #[track_caller]
     pub fn settle(&self) {
         self.nodes.iter().for_each(Server::revive);
+        self.isolated.lock().clear();
         self.wait_until_ready();
     }
 
@@ -216,8 +242,9 @@ impl Cluster {
         opinions.all(|other| other == first).then_some(first)
     }
 
+    /// The nodes whose opinion counts.
     fn up(&self) -> impl Iterator<Item = &Server> {
-        self.nodes.iter().filter(|node| node.is_up())
+        self.nodes.iter().filter(|node| node.is_up() && !self.isolated.lock().contains(&self.index(node)))
     }
 
     #[track_caller]

@@ -104,7 +104,8 @@ impl Proxy {
         self.listen(false);
     }
 
-    /// Serves new connections, and lifts every fault as [`Connections::heal`] does.
+    /// Serves new connections, and lifts every fault as [`Connections::heal`] does. A connection that was
+    /// accepted in silence stays silent.
     #[track_caller]
     pub fn heal(&self) {
         self.accept();

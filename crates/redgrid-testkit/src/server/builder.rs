@@ -25,7 +25,7 @@ pub struct ServerBuilder {
     user: Option<(String, String)>,
     pub(super) unix_socket: bool,
     pub(super) persistent: bool,
-    proxied: bool,
+    pub(super) proxied: bool,
     pub(super) role: Role,
     #[cfg(feature = "tls")]
     pub(super) certificates: Option<Certificates>,
@@ -155,10 +155,6 @@ impl ServerBuilder {
         }
     }
 
-    pub(crate) fn is_proxied(&self) -> bool {
-        self.proxied
-    }
-
     pub(crate) fn is_tls(&self) -> bool {
         #[cfg(feature = "tls")]
         return self.certificates.is_some();
@@ -251,7 +247,7 @@ impl Server {
                     if options.is_tls() { "tls-" } else { "" },
                     self.port()
                 ),
-                format!("cluster-announce-bus-port {}", self.port.bus()),
+                format!("cluster-announce-bus-port {}", self.bus_port()),
             ]);
         }
         lines

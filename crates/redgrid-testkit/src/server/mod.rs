@@ -38,6 +38,8 @@ const SOCKET: &str = "server.sock";
 pub struct Server {
     // Dropped in this order: the port is given up only when nothing uses it.
     proxy: Option<Proxy>,
+    /// In front of a proxied cluster node's bus port.
+    pub(crate) bus_proxy: Option<Proxy>,
     process: Mutex<Option<Process>>,
     sandbox: Sandbox,
     pub(crate) port: Port,
@@ -72,9 +74,19 @@ impl Server {
     pub(crate) fn prepare(options: ServerBuilder) -> io::Result<Self> {
         let program = Program::get()?;
         let port = Port::reserve()?;
-        let proxy =
-            options.is_proxied().then(|| Proxy::open(port.addr(), options.url_prefix())).transpose()?;
-        Ok(Self { proxy, process: Mutex::new(None), sandbox: Sandbox::new()?, port, options, program })
+        let proxy_to =
+            |upstream, wanted: bool| wanted.then(|| Proxy::open(upstream, options.url_prefix())).transpose();
+        let proxy = proxy_to(port.addr(), options.proxied)?;
+        let bus_proxy = proxy_to(port.bus(), options.proxied && options.role == Role::ClusterNode)?;
+        Ok(Self {
+            proxy,
+            bus_proxy,
+            process: Mutex::new(None),
+            sandbox: Sandbox::new()?,
+            port,
+            options,
+            program,
+        })
     }
 
     /// Writes the config file afresh, with `more` lines at its end, and starts the server from it.
@@ -97,6 +109,21 @@ impl Server {
     /// The port to connect to.
     pub fn port(&self) -> u16 {
         self.addr().port()
+    }
+
+    /// The port at which other cluster nodes reach this one.
+    pub(crate) fn bus_port(&self) -> u16 {
+        self.bus_proxy.as_ref().map_or(self.port.bus().port(), Proxy::port)
+    }
+
+    /// Stalls the connections, present and future, of replicas and sentinels, and no others.
+    #[track_caller]
+    pub(crate) fn stall_followers(&self) {
+        assert!(!self.options.is_tls(), "under TLS the proxy cannot tell a replica from a client");
+        // Replicas introduce themselves with REPLCONF, and sentinels name their connections `sentinel-...`.
+        for marker in ["\r\nREPLCONF\r\n", "\r\nsentinel-"] {
+            self.proxy().only(marker).stall_all();
+        }
     }
 
     /// The path of the Unix socket.

@@ -98,7 +98,7 @@ impl Server {
         if self.with_process(Process::thaw).is_err() {
             self.restart();
         }
-        self.proxy.iter().for_each(Proxy::heal);
+        self.proxy.iter().chain(&self.bus_proxy).for_each(Proxy::heal);
     }
 
     /// Whether the server runs and is not frozen.
@@ -143,7 +143,7 @@ impl Server {
         });
         if ready.is_ok() && self.version().is_valkey() {
             // Its scripting engine has run commands of its own, which a test must not count.
-            self.try_cli(["CONFIG", "RESETSTAT"])?;
+            let _ = self.try_cli(["CONFIG", "RESETSTAT"]);
         }
         ready.map_err(|error| {
             let log = self.log();

@@ -1,4 +1,5 @@
 use std::net::TcpStream;
+use std::time::Duration;
 
 use redgrid_testkit::{Cluster, Server, full};
 
@@ -57,6 +58,33 @@ fn redirects_name_the_proxies_and_follow_new_addresses() {
     let redirect = Client::connect(cluster.other_master(owner).addr()).call("GET k");
     assert_eq!(redirect, format!("-MOVED {} {}", cluster.slot("k"), owner.proxy().addr()));
     assert_eq!(owner.cli(["GET", "k"]), "v");
+}
+
+#[test]
+fn an_isolated_master_is_replaced() {
+    let cluster = Cluster::builder().replicas(1).servers(Server::builder().proxied()).start();
+    let old = &cluster.nodes()[0];
+    let key = cluster.key_on(old, "k");
+    let mut client = Client::connect(old.addr());
+    cluster.isolate_master(old);
+    let new = cluster.wait_for_promotion(old);
+    assert!(client.call("PING") == "+PONG" && old.info("role").unwrap() == "master");
+    cluster.settle();
+    assert_eq!(confirmed(new, &key, 1), ":1");
+}
+
+#[test]
+fn an_isolated_master_does_not_hear_of_a_takeover() {
+    let builder = Cluster::builder().replicas(1).servers(Server::builder().proxied());
+    let cluster = builder.node_timeout(Duration::from_secs(3600)).start();
+    let old = &cluster.nodes()[1];
+    let (key, heir) = (cluster.key_on(old, "k"), cluster.replicas_of(old)[0]);
+    let mut client = Client::connect(old.addr());
+    cluster.isolate_master(old);
+    heir.cli(["CLUSTER", "FAILOVER", "TAKEOVER"]);
+    assert_eq!(cluster.wait_for_promotion(old), heir);
+    assert_eq!([client.call(&format!("SET {key} v")), client.call("WAIT 1 50")], ["+OK", ":0"]);
+    assert_eq!(heir.cli(["DBSIZE"]), "0");
 }
 
 #[cfg(feature = "tls")]
