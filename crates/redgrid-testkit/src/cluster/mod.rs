@@ -23,6 +23,9 @@ const ORDER_AGAIN_AFTER: Duration = Duration::from_secs(6);
 
 /// A cluster whose other slots go on working while a master is down (`cluster-require-full-coverage no`).
 ///
+/// A replica that once won an election is restarted by [`settle`](Self::settle), or else before the next failover
+/// that is asked for here, since Redis could otherwise count its old votes again and split the cluster.
+///
 /// ```
 /// use redgrid_testkit::Cluster;
 ///
@@ -122,6 +125,7 @@ impl Cluster {
     /// Has a replica take over from `master`, which becomes its replica with no write lost. Returns the new master.
     #[track_caller]
     pub fn fail_over(&self, master: &Server) -> &Server {
+        self.forget_elections(master);
         let heir = self.replicas_of(master).into_iter().find(|replica| replica.is_up());
         let heir = heir.unwrap_or_else(|| panic!("{master:?} has no replica that is up"));
         let mut ordered: Option<Instant> = None;
@@ -137,6 +141,7 @@ impl Cluster {
     /// Kills `master`, and returns the new one when the cluster has promoted it.
     #[track_caller]
     pub fn kill_master(&self, master: &Server) -> &Server {
+        self.forget_elections(master);
         master.kill();
         self.wait_for_promotion(master)
     }
@@ -155,6 +160,7 @@ impl Cluster {
     /// Unless the nodes are [`proxied`](crate::ServerBuilder::proxied) and without TLS.
     #[track_caller]
     pub fn isolate_master(&self, master: &Server) {
+        self.forget_elections(master);
         master.stall_followers();
         // A bus message has its sender's id followed by a bitmap of its slots. Gossip about a node has the id alone.
         let own = view_from(master).into_iter().find(|member| member.id == self.id(master));
@@ -191,6 +197,22 @@ impl Cluster {
         self.nodes.iter().for_each(Server::revive);
         self.isolated.lock().clear();
         self.wait_until_ready();
+        self.masters().iter().for_each(|master| self.forget_elections(master));
+        self.wait_until_ready();
+    }
+
+    /// A Redis node that has won an election keeps the votes for two node timeouts. If it stands again in that time,
+    /// it wins unasked with an outdated epoch, and the cluster never recovers.
+    #[track_caller]
+    fn forget_elections(&self, master: &Server) {
+        for replica in self.replicas_of(master).into_iter().filter(|replica| replica.is_up()) {
+            let this_run = format!("{}:", replica.pid().unwrap_or_default());
+            if replica.log().lines().any(|line| line.starts_with(&this_run) && line.contains("election won"))
+            {
+                replica.restart();
+                replica.wait_for_sync(master);
+            }
+        }
     }
 
     #[track_caller]

@@ -12,8 +12,8 @@ use super::{CONFIG, DATA, LOG, Role, Server};
 use crate::wait::until;
 use crate::{PATIENCE, Proxy, must};
 
-/// How much of the log an error quotes.
-const LOG_LINES: usize = 8;
+/// How much of the log is quoted after a failure.
+const LOG_LINES: usize = 10;
 
 pub(super) struct Process {
     child: Child,
@@ -146,11 +146,22 @@ impl Server {
             let _ = self.try_cli(["CONFIG", "RESETSTAT"]);
         }
         ready.map_err(|error| {
-            let log = self.log();
-            let lines: Vec<_> = log.lines().collect();
-            let tail = lines[lines.len().saturating_sub(LOG_LINES)..].join("\n");
-            io::Error::other(format!("{} did not start: {error}. Its log ends:\n{tail}", self.version()))
+            io::Error::other(format!(
+                "{} did not start: {error}. Its log ends:
+{}",
+                self.version(),
+                self.log_tail()
+            ))
         })
+    }
+
+    fn log_tail(&self) -> String {
+        let log = self.log();
+        let lines: Vec<_> = log.lines().collect();
+        lines[lines.len().saturating_sub(LOG_LINES)..].join(
+            "
+",
+        )
     }
 
     /// Connects and hangs up. When the server hangs up too it is serving, and it has counted no command.
@@ -159,5 +170,14 @@ impl Server {
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.shutdown(Shutdown::Write)?;
         stream.read_to_end(&mut Vec::new()).map(drop)
+    }
+}
+
+impl Drop for Server {
+    /// The log is about to be removed, and it may say why the test failed.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("The log of {self:?} ends:\n{}", self.log_tail());
+        }
     }
 }

@@ -47,6 +47,18 @@ fn it_fails_over_by_order_and_by_kill() {
 }
 
 #[test]
+fn the_same_node_can_be_elected_again_at_once() {
+    let cluster = Cluster::builder().replicas(1).start();
+    let mut master = cluster.owner("k");
+    for round in 1..=4 {
+        master = cluster.fail_over(master);
+        assert_eq!(master.cli(["INCR", "k"]), round.to_string());
+    }
+    cluster.settle();
+    assert_eq!(cluster.kill_master(master).cli(["GET", "k"]), "4");
+}
+
+#[test]
 fn redirects_name_the_proxies_and_follow_new_addresses() {
     let cluster = Cluster::builder().replicas(1).servers(Server::builder().proxied().persistent()).start();
     cluster.owner("k").cli(["SET", "k", "v"]);
