@@ -228,6 +228,7 @@ impl Settings {
             ("connect_timeout", Some(self.connect_timeout)),
             ("replica_timeout", Some(self.replica_timeout)),
             ("scan_interval", self.scan_interval),
+            ("the credentials provider's interval", self.credentials_provider.as_ref().map(|it| it.interval)),
         ];
         for (name, duration) in durations {
             if let Some(Err(error)) = duration.map(|duration| check_duration(name, duration)) {

@@ -1,0 +1,117 @@
+//! Asking nodes about the topology.
+
+use std::collections::HashMap;
+use std::future::ready;
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use crate::commands::{Flag, table};
+use crate::connection::Lane;
+use crate::dispatch::interpret;
+use crate::node::Node;
+use crate::{Command, Error, ErrorKind, FromReply, Result};
+
+/// Asks once, failing as soon as the connection does.
+pub(super) async fn ask<T: FromReply>(node: &Node, command: Command, deadline: Instant) -> Result<T> {
+    // With one server, the first question doubles as the check of the callers' own connection.
+    let lane = if node.endpoint.context.is_standalone() { Lane::Shared } else { Lane::Probe };
+    let command = if lane == Lane::Probe { command.impatient() } else { command };
+    let mut ticket = node.connection(lane).send(command.with(Flag::Probe), deadline).await;
+    let frames = (&mut ticket).await;
+    interpret(ticket.0, frames).map_err(|failure| failure.error)?.read()
+}
+
+/// The answers that come in soon after the first, so that a silent node delays little. With none, the most
+/// telling error.
+pub(super) async fn gather<T>(
+    questions: impl IntoIterator<Item = impl Future<Output = Result<T>>>,
+) -> Result<Vec<T>> {
+    let start = Instant::now();
+    let mut questions: FuturesUnordered<_> = questions.into_iter().collect();
+    let mut failure = None;
+    let mut answers = loop {
+        match questions.next().await {
+            Some(Ok(answer)) => break vec![answer],
+            Some(Err(error)) if failure.is_none() || !is_silence(&error) => failure = Some(error),
+            Some(Err(_)) => {}
+            None => {
+                return Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Connection, "no node to ask")));
+            }
+        }
+    };
+    answers.extend(stragglers(questions, start).await);
+    Ok(answers)
+}
+
+/// The answers that come within a moment, or within twice the time that has passed since `start`.
+pub(super) async fn stragglers<T>(
+    questions: FuturesUnordered<impl Future<Output = Result<T>>>,
+    start: Instant,
+) -> Vec<T> {
+    let grace = tokio::time::sleep((start.elapsed() * 2).max(Duration::from_millis(150)));
+    questions.take_until(grace).filter_map(|answer| ready(answer.ok())).collect().await
+}
+
+fn is_silence(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout)
+}
+
+/// What a node says of its own replication. Empty where `INFO` is denied.
+#[derive(Default)]
+pub(super) struct Replication(HashMap<String, String>);
+
+impl Replication {
+    /// A replica that has not acknowledged for this many seconds has been left behind.
+    const MAX_LAG: u64 = 10;
+
+    pub async fn of(node: &Node, deadline: Instant) -> Result<Self> {
+        match ask::<String>(node, Command::new(&table::INFO).arg("replication"), deadline).await {
+            Ok(text) => {
+                let fields = text.lines().filter_map(|line| line.split_once(':'));
+                Ok(Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
+            }
+            Err(error)
+                if matches!(error.code(), Some("ERR" | "NOPERM")) && error.kind() == ErrorKind::Server =>
+            {
+                Ok(Self::default())
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn field(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", String::as_str)
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn is_master(&self) -> bool {
+        self.field("role") == "master"
+    }
+
+    pub fn is_in_sync(&self) -> bool {
+        self.field("master_link_status") == "up"
+    }
+
+    pub fn has_never_synced(&self) -> bool {
+        self.field("master_link_down_since_seconds") == "-1"
+    }
+
+    /// Whether it was promoted out of `other`'s replicas.
+    pub fn succeeds(&self, other: &Self) -> bool {
+        self.field("master_replid2") == other.field("master_replid")
+    }
+
+    /// A master's replicas that are keeping up.
+    pub fn online_replicas(&self) -> usize {
+        let keeps_up = |replica: &&String| {
+            let lag = replica.rsplit_once("lag=").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+            replica.contains("state=online") && lag.unwrap_or(0) <= Self::MAX_LAG
+        };
+        self.0.values().filter(keeps_up).count()
+    }
+}
