@@ -1,6 +1,39 @@
-//! A fast, safe Redis client with typed data and distributed locks.
+//! A fast, safe Redis client with typed data and distributed locks, on the same keys and config files as
+//! Spring Data Redis and Redisson.
+//!
+//! Start with [`Grid::connect`]. Handles in [`data`] and [`sync`] are typed views of keys; [`raw`] has the
+//! commands as Redis names them. Every future also works from a plain thread, by [`Block::block`].
+//!
+//! ```
+//! use redgrid::prelude::*;
+//!
+//! # #[tokio::main] async fn main() -> redgrid::Result<()> {
+//! # let server = redgrid_testkit::Server::start();
+//! # let url = server.url();
+//! let grid = Grid::connect(url).await?;
+//! let stock = grid.map::<String, u64>("stock");
+//! stock.insert("tea", &10).await?;
+//!
+//! let guard = grid.lock("stock:tea").acquire().timeout(secs(5)).await?;
+//! let left = stock.get("tea").await?.unwrap_or(0);
+//! stock.insert("tea", &(left - 1)).await?;
+//! guard.release().await?;
+//! # Ok(()) }
+//! ```
 
 pub mod codec;
 pub mod config;
+pub mod data;
+mod grid;
+mod operation;
+pub mod prelude;
+pub mod raw;
+mod sources;
+pub mod sync;
+mod time;
 
-pub use redgrid_driver::{Error, ErrorKind, Outcome, Result};
+pub use config::Config;
+pub use grid::{Events, Grid, Health, NodeHealth, Nodes, ShutdownReport, Stats};
+pub use operation::{Batch, Block, Call, CallFuture, Items, Operation, Pipeline};
+pub use redgrid_driver::{DriverStats, Error, ErrorKind, Event, NodeInfo, Outcome, PoolStats, Result};
+pub use sources::Sources;
