@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Cluster, SLOTS};
+use super::{Cluster, NODE_TIMEOUT, SLOTS};
 use crate::server::Role;
 use crate::{Server, ServerBuilder, eventually};
 
@@ -18,7 +18,7 @@ pub struct ClusterBuilder {
 
 impl Default for ClusterBuilder {
     fn default() -> Self {
-        Self { masters: 3, replicas: 0, servers: Server::builder(), node_timeout: Duration::from_secs(2) }
+        Self { masters: 3, replicas: 0, servers: Server::builder(), node_timeout: NODE_TIMEOUT }
     }
 }
 
@@ -57,7 +57,13 @@ impl ClusterBuilder {
         let nodes: Vec<_> =
             (0..self.masters * (1 + self.replicas)).map(|_| options.clone().start()).collect();
         let ids = nodes.iter().map(|node| node.cli(["CLUSTER", "MYID"])).collect();
-        let cluster = Cluster { nodes, ids, shards: self.masters, isolated: Default::default() };
+        let cluster = Cluster {
+            nodes,
+            ids,
+            shards: self.masters,
+            node_timeout: self.node_timeout,
+            isolated: Default::default(),
+        };
         cluster.assign_slots();
         cluster.introduce();
         cluster.attach_replicas();

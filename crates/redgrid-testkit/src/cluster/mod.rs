@@ -18,6 +18,8 @@ use crate::{Server, eventually, must};
 
 const SLOTS: usize = 16_384;
 
+const NODE_TIMEOUT: Duration = Duration::from_secs(2);
+
 /// A replica gives up on an ordered failover after five seconds.
 const ORDER_AGAIN_AFTER: Duration = Duration::from_secs(6);
 
@@ -43,6 +45,7 @@ pub struct Cluster {
     nodes: Vec<Server>,
     ids: Vec<String>,
     shards: usize,
+    node_timeout: Duration,
     /// The indexes of the nodes that are cut off from the rest.
     isolated: Mutex<Vec<usize>>,
 }
@@ -217,6 +220,19 @@ impl Cluster {
 
     #[track_caller]
     fn wait_until_ready(&self) {
+        // Nodes ping and reconnect at fractions of the timeout, so under a long one news may never get around.
+        let set_timeout = |timeout: Duration| {
+            for node in self.nodes.iter().filter(|_| self.node_timeout > NODE_TIMEOUT) {
+                node.cli(["CONFIG", "SET", "cluster-node-timeout", &timeout.as_millis().to_string()]);
+            }
+        };
+        set_timeout(NODE_TIMEOUT);
+        self.wait_until_all_agree();
+        set_timeout(self.node_timeout);
+    }
+
+    #[track_caller]
+    fn wait_until_all_agree(&self) {
         eventually("every node serves", || self.nodes.iter().all(is_serving));
         eventually("the nodes agree that all are healthy", || {
             let view = view_from(&self.nodes[0]);

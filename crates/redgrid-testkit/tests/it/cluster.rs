@@ -97,6 +97,9 @@ fn an_isolated_master_does_not_hear_of_a_takeover() {
     assert_eq!(cluster.wait_for_promotion(old), heir);
     assert_eq!([client.call(&format!("SET {key} v")), client.call("WAIT 1 50")], ["+OK", ":0"]);
     assert_eq!(heir.cli(["DBSIZE"]), "0");
+    cluster.settle();
+    assert_eq!(cluster.replicas_of(heir), [old]);
+    assert!(old.cli(["CONFIG", "GET", "cluster-node-timeout"]).ends_with("\n3600000"));
 }
 
 #[cfg(feature = "tls")]
