@@ -4,14 +4,18 @@ macro_rules! keys {
     ($($key:ident = $name:literal $(| $alias:literal)*,)*) => {
         /// One setting, whichever way it was written.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(super) enum Key { $($key,)* }
+        pub(super) enum Key {
+            $($key,)*
+            /// Steers loading, as `spring.profiles.active` does, and sets nothing.
+            Other,
+        }
 
         impl Key {
             pub const ALL: &[Key] = &[$(Key::$key,)*];
 
             /// Its own name, then the others that it has below a Spring prefix.
             pub fn names(self) -> &'static [&'static str] {
-                match self { $(Key::$key => &[$name $(, $alias)*],)* }
+                match self { $(Key::$key => &[$name $(, $alias)*],)* Key::Other => &[""] }
             }
         }
     };
@@ -81,11 +85,15 @@ impl Key {
         self.names()[0]
     }
 
-    /// Every name under which text can set something.
-    pub fn written_names() -> impl Iterator<Item = (&'static str, Key)> {
+    /// The keys that text can set.
+    pub fn written() -> impl Iterator<Item = Key> + Clone {
         let not_text = [Key::CredentialsProvider, Key::CommandMapper, Key::NameMapper, Key::JavaCodec];
-        let keys = Key::ALL.iter().filter(move |key| !not_text.contains(key));
-        keys.flat_map(|&key| key.names().iter().map(move |&name| (name, key)))
+        Key::ALL.iter().copied().filter(move |key| !not_text.contains(key))
+    }
+
+    /// Every name under which text can set something.
+    pub fn written_names() -> impl Iterator<Item = (&'static str, Key)> + Clone {
+        Self::written().flat_map(|key| key.names().iter().map(move |&name| (name, key)))
     }
 
     /// The arrangement that setting this key selects.
@@ -104,6 +112,13 @@ impl Key {
         matches!(self, Key::Sentinels | Key::ClusterNodes | Key::Replicas | Key::ReplicatedNodes)
     }
 
+    /// Whether Spring Boot has no key for it.
+    pub fn is_own(self) -> bool {
+        matches!(self, Key::Protocol | Key::AddressMap)
+            || (Key::TlsCa..=Key::TlsServerName).contains(&self)
+            || self >= Key::PoolEveryCall
+    }
+
     pub fn is_secret(self) -> bool {
         matches!(self, Key::Url | Key::Password | Key::SentinelPassword | Key::TlsIdentity)
     }
@@ -111,5 +126,9 @@ impl Key {
 
 /// A name without what Spring's relaxed binding ignores: case, `-` and `_`.
 pub(super) fn relaxed(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '-' | '_')).flat_map(char::to_lowercase).collect()
+    relaxed_chars(name).collect()
+}
+
+pub(super) fn relaxed_chars(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| !matches!(c, '-' | '_')).map(|c| c.to_ascii_lowercase())
 }

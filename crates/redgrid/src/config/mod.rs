@@ -7,6 +7,7 @@ mod address;
 mod builder;
 mod explain;
 mod key;
+mod load;
 mod parse;
 mod resolve;
 mod sources;
@@ -22,6 +23,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use explain::{Explanation, Origin, Setting};
+pub use load::Loader;
 use redgrid_driver::settings::Settings;
 pub use redgrid_driver::settings::{
     Address, Credentials, CredentialsProvider, PoolSettings, Protocol, ReadFrom, Secret, ShardedWakeups, Tls,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub(super) const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// The file as text: UTF-8, or UTF-16 after a byte order mark. Other bytes become U+FFFD.
 pub(super) fn read(path: &Path) -> io::Result<String> {

@@ -58,6 +58,12 @@ impl Reading {
         if decisive.is_from_code() {
             self.values.retain(|value| value.key.mode().is_none() || value.is_from_code());
         }
+        let is_overruled =
+            |value: &&Value| value.key.mode() > decisive.key.mode() && value.rank > decisive.rank;
+        if let Some(unused) = self.values.iter().find(is_overruled) {
+            self.warnings
+                .push(unused.remark(format!("unused, since {} is set ({})", decisive.name, decisive.origin)));
+        }
         let missing = |key: Key| decisive.error(format!("{} is needed too", key.name()));
         let nodes = |reading: &mut Self, key| match reading.nodes(key)? {
             nodes if nodes.is_empty() && key == decisive.key => Err(decisive.error("the list is empty")),
