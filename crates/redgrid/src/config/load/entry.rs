@@ -13,6 +13,8 @@ pub(super) enum Form {
     Text,
     /// Java would turn it into a number or flag that prints differently.
     Retyped,
+    /// Its quotes are part of it, which its author may not know.
+    Quoted,
     /// It starts on the line below its key and keeps its line breaks.
     Block,
     /// It cannot be used, for this reason.
@@ -86,6 +88,11 @@ impl Entry {
     }
 }
 
+/// Whether it looks like a space, or like nothing, but is text to a parser. Pasting from the web brings these.
+pub(super) fn is_false_space(c: char) -> bool {
+    !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
+}
+
 fn elements(name: &str) -> impl Iterator<Item = &str> {
     name.split(['.', '[', ']']).filter(|element| !element.is_empty())
 }
@@ -105,7 +112,7 @@ impl Default for Budget {
 
 impl Budget {
     const MIB: usize = 64;
-    const PER_ITEM: usize = 512;
+    const PER_ITEM: usize = 256;
 
     /// Pays for one item that holds this much text.
     pub fn spend(&self, bytes: usize) -> Result<(), String> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::entry::{Budget, Document, Entry, Form};
+use super::entry::{Budget, Document, Entry, Form, is_false_space};
 use super::section::Section;
 use super::stack::Stack;
 use super::{Env, profiles, properties, yaml};
@@ -80,6 +80,9 @@ impl<'a> Files<'a> {
 
     /// A file or a folder's application files, then their siblings for each profile.
     fn stack_location(&mut self, path: &Path, format: Option<&str>) -> Result<()> {
+        if self.stacked.contains(path) {
+            return Ok(());
+        }
         let stems = match path.is_dir() {
             true => vec![path.join("application"), path.join("config").join("application")],
             false => vec![path.with_extension("")],
@@ -87,6 +90,7 @@ impl<'a> Files<'a> {
         if !path.is_dir() {
             self.stack_file(path, format)?;
         } else {
+            self.stacked.insert(path.into());
             stems.iter().try_for_each(|stem| self.stack_siblings(stem, "").map(drop))?;
         }
         for profile in self.profiles.clone().unwrap_or_default() {
@@ -125,6 +129,19 @@ impl<'a> Files<'a> {
                 continue;
             }
             self.stack.push(document.iter().cloned());
+            // Such a key falls out of its section, where nothing else would notice it.
+            let is_astray = |entry: &&Entry| {
+                entry
+                    .path
+                    .iter()
+                    .any(|element| element.starts_with(is_false_space) || element.ends_with(is_false_space))
+            };
+            if let Some(entry) = document.iter().find(is_astray) {
+                self.stack.warn(format!(
+                    "{}: the key has a no-break or invisible space, so it is not read",
+                    printable(&entry.origin.to_string())
+                ));
+            }
             let Some(imports) = Section::of(&self.stack, document, ["spring.config"]).other("import") else {
                 continue;
             };

@@ -36,7 +36,7 @@ impl Filler<'_> {
     fn entry_text(&mut self, entry: &Entry, depth: usize) -> Result<String, String> {
         match entry.form {
             Form::Flawed(why) => return Err(why.into()),
-            Form::Retyped => self.form = Form::Retyped,
+            Form::Retyped | Form::Quoted => self.form = entry.form,
             Form::Text | Form::Block => {}
         }
         match &entry.origin {

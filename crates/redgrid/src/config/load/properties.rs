@@ -35,6 +35,7 @@ pub(super) fn parse(text: &str, origin: &dyn Fn(usize) -> Origin, budget: &Budge
             .spend_on_entry(name, text)
             .map_err(|cause| config_error(format!("{}: {cause}", origin(number))))?;
         let (text, form) = match unescape(text) {
+            Some(unescaped) if is_quoted(text.trim_end()) => (unescaped, Form::Quoted),
             // Boot reads these files as ISO-8859-1, so it sees other characters in UTF-8.
             Some(unescaped) => (unescaped, if text.is_ascii() { Form::Text } else { Form::Retyped }),
             None => {
@@ -45,6 +46,10 @@ pub(super) fn parse(text: &str, origin: &dyn Fn(usize) -> Origin, budget: &Budge
     }
     documents.push(document);
     Ok(documents)
+}
+
+fn is_quoted(text: &str) -> bool {
+    text.len() > 1 && ['"', '\''].iter().any(|&quote| text.starts_with(quote) && text.ends_with(quote))
 }
 
 fn split(line: &str) -> (&str, &str) {

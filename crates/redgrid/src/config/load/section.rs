@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::entry::{Entry, Form};
-use super::placeholders;
+use super::placeholders::{self, Filled};
 use super::stack::Stack;
 use crate::Result;
 use crate::config::address::list_items;
@@ -132,7 +132,7 @@ impl<'a> Section<'a> {
         let mut origin = first.origin.clone();
         let texts = entries.map(|entry| {
             let filled = placeholders::fill(entry, self.stack, self.dialect, &mut origin)?;
-            self.warn_if_java_differs(key, entry, &filled.text, filled.form);
+            self.check_form(key, entry, &filled)?;
             Ok(filled.text)
         });
         let content = match texts.collect::<Result<Vec<String>>>() {
@@ -144,23 +144,30 @@ impl<'a> Section<'a> {
         Some(Value { key, name, content, origin, rank: first.rank, dialect: self.dialect, hidden: false })
     }
 
-    fn warn_if_java_differs(&self, key: Key, entry: &Entry, text: &str, form: Form) {
+    /// Speaks up where the text may not be what its author meant, or what Java gets.
+    fn check_form(&self, key: Key, entry: &Entry, Filled { text, form }: &Filled) -> Result<()> {
+        const QUOTED: &str = "in a .properties file the quotes are part of the value";
         let is_name =
             matches!(key, Key::Username | Key::SentinelUsername | Key::MasterName | Key::ClientName);
+        let is_free_text = is_name || matches!(key, Key::Password | Key::SentinelPassword);
         let is_octal =
             matches!(key, Key::Database | Key::Port) && text.starts_with('0') && !text.contains('x');
-        if form == Form::Retyped
-            && self.dialect == Dialect::Spring
-            && (is_name || is_octal || key.is_secret())
-        {
-            let difference = match text.is_ascii() {
-                true => "reads it as a number or flag and so gets other text; put it in quotes",
-                false => "reads this file as ISO-8859-1 and so gets other text; use \\u escapes",
-            };
-            self.stack.warn(
-                entry.origin.remark(&entry.name, format!("used as written, but Spring Boot {difference}")),
-            );
-        }
+        let warning = match form {
+            Form::Quoted if is_free_text => QUOTED,
+            Form::Quoted => return Err(entry.error(QUOTED)),
+            Form::Retyped
+                if self.dialect != Dialect::Spring || !(is_free_text || is_octal || key == Key::Url) =>
+            {
+                return Ok(());
+            }
+            Form::Retyped if text.is_ascii() => {
+                "used as written, but Boot reads another number or flag; put it in quotes"
+            }
+            Form::Retyped => "used as written, but Boot reads this file as ISO-8859-1; use \\u escapes",
+            _ => return Ok(()),
+        };
+        self.stack.warn(entry.origin.remark(&entry.name, warning));
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::entry::{Budget, Document, Entry, Form};
+use super::entry::{Budget, Document, Entry, Form, is_false_space};
 use crate::config::{Origin, config_error};
 use crate::{Error, Result};
 
@@ -168,15 +168,18 @@ impl Reader<'_> {
     }
 
     fn syntax_error(&self, error: &ScanError) -> Error {
-        let cause = match self.text.chars().nth(error.marker().index()) {
-            Some('@') => {
-                "a value starts with @, which is not YAML. If it is a Maven placeholder, use the file that \
-                          the build writes to target/classes; otherwise put the value in quotes"
-                    .into()
-            }
-            _ => format!("not valid YAML: {}", error.info()),
-        };
-        self.error(error.marker().line(), cause)
+        let line = error.marker().line();
+        let is_lookalike = |c: &char| is_false_space(*c) || *c == '：';
+        let lookalike =
+            self.text.lines().nth(line.saturating_sub(1)).and_then(|text| text.chars().find(is_lookalike));
+        if self.text.chars().nth(error.marker().index()) == Some('@') {
+            let remedy =
+                "if it is a Maven placeholder, use the file in target/classes; otherwise put it in quotes";
+            return self.error(line, format!("not valid YAML: a value starts with @; {remedy}"));
+        }
+        let hint =
+            lookalike.map(|c| format!("; the line has U+{:04X}, which is no plain space or colon", c as u32));
+        self.error(line, format!("not valid YAML: {}{}", error.info(), hint.unwrap_or_default()))
     }
 
     fn error(&self, line: usize, cause: impl Display) -> Error {

@@ -56,6 +56,26 @@ fn a_comment_after_a_property_is_part_of_the_value() {
 }
 
 #[test]
+fn quotes_in_properties_are_pointed_out() {
+    assert_refused(properties("spring.redis.host=\"h\""), &["properties:1", "quotes are part of the value"]);
+    let config = properties("spring.redis.host=h\nspring.redis.password='hunter2'").unwrap();
+    assert_eq!(password(&config).unwrap(), "'hunter2'");
+    assert_warned(&config, &["properties:2", "quotes are part of the value"]);
+}
+
+#[test]
+fn spaces_and_colons_pasted_from_the_web_are_pointed_out() {
+    assert_refused(with_host("password:\u{a0}hunter2\nport: 1"), &["application.yml:3", "U+00A0"]);
+    assert_refused(with_host("password：hunter2\nport: 1"), &["application.yml:3", "U+FF1A"]);
+    assert_warned(
+        &yaml("spring.redis:\n  host: h\n\u{a0} port: 1").unwrap(),
+        &["application.yml:3", "no-break"],
+    );
+    let joined = properties("spring.redis.host=h\n\u{feff}spring.redis.port=1").unwrap();
+    assert_warned(&joined, &["application.properties:2", "invisible"]);
+}
+
+#[test]
 fn properties_have_javas_separators_escapes_and_continuations() {
     let text = "! note\n  spring.redis.cluster.nodes : a\\:1,\\\n    b\nspring.redis.timeout 1s\n\
                 spring.redis.timeout = 2s\npath=C:\\users\nspring.redis.password=\\u00e9\\ud83d\\ude00\\t\\\\";
