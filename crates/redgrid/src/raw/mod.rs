@@ -1,6 +1,10 @@
 //! Redis commands as they are: no prefix and no codec.
 
+#[allow(dead_code)]
+pub(crate) mod types;
+
 pub use redgrid_driver::{Command, FromReply, Reader, ToArgs, Token, Value, cmd, slot};
+pub use types::*;
 
 use crate::{Call, Grid};
 
