@@ -217,6 +217,12 @@ impl Multiplexer {
         while delivered < wave {
             let is_push = link.inbox.unread().first() == Some(&b'>');
             let oldest = self.backlog.in_flight.front().filter(|_| !is_push);
+            if oldest.is_none() && !is_push && !link.inbox.unread().is_empty() {
+                return Err(Error::new(
+                    ErrorKind::Protocol,
+                    "the server sent a reply that nothing asked for",
+                ));
+            }
             let Some(frames) = link.inbox.take(oldest.map_or(1, |request| request.command.frames()))? else {
                 if link.inbox.poll_fill(&mut *link.transport, cx)?.is_pending() {
                     return Ok((delivered, false));
@@ -225,12 +231,9 @@ impl Multiplexer {
                 self.backlog.connection.endpoint.heard_from();
                 continue;
             };
-            if is_push {
+            let Some(request) = (!is_push).then(|| self.backlog.in_flight.pop_front()).flatten() else {
                 continue;
-            }
-            let unasked =
-                || Error::new(ErrorKind::Protocol, "the server sent a reply that nothing asked for");
-            let request = self.backlog.in_flight.pop_front().ok_or_else(unasked)?;
+            };
             if link.inbox.took_error() && (is_demotion(&frames) || request.command.spec().name == "AUTH") {
                 // A new connection resolves the name again, checks the role and authenticates afresh.
                 self.backlog.connection.retire();

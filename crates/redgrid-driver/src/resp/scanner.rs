@@ -23,6 +23,10 @@ impl Scanner {
     /// again with the same bytes and more.
     pub fn scan(&mut self, input: &[u8], frames: usize) -> Result<Option<usize>> {
         if self.remaining == 0 {
+            // Until its first byte is here, the reply may turn out to be for a command that is not yet sent.
+            if input.is_empty() {
+                return Ok(None);
+            }
             *self = Self { remaining: frames, ..Self::new(self.max_size) };
         }
         while self.remaining > 0 {

@@ -100,6 +100,13 @@ fn a_reply_past_the_limit_is_refused_before_it_has_arrived() {
 }
 
 #[test]
+fn the_number_of_frames_is_fixed_only_by_the_first_byte() {
+    let mut scanner = Scanner::new(100);
+    assert_eq!(scanner.scan(b"", 1).unwrap(), None);
+    assert_eq!(scanner.scan(b":1\r\n:0\r\n", 2).unwrap(), Some(8));
+}
+
+#[test]
 fn nesting_is_limited() {
     let nested = |depth| format!("{}:1\r\n", "*1\r\n".repeat(depth));
     assert!(Reader::new(nested(MAX_DEPTH).as_bytes()).read::<Value>().is_ok());
