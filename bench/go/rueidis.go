@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/redis/rueidis"
+	"github.com/redis/rueidis/rueidislock"
+)
+
+const hotLock, hotCounter = "hot:lock", "hot:counter"
+
+// A context that cannot be cancelled takes rueidis's fastest path.
+var ctx = context.Background()
+
+// One connection makes larger batches than the default of up to four.
+func clientOption(address string) rueidis.ClientOption {
+	return rueidis.ClientOption{InitAddress: []string{address}, PipelineMultiplex: -1}
+}
+
+func connectRueidis(address string) (contender, error) {
+	redis, err := rueidis.NewClient(clientOption(address))
+	return func(work string, me *caller) func() error {
+		switch work {
+		case "get":
+			return func() error {
+				found, err := redis.Do(ctx, redis.B().Get().Key(me.key).Build()).ToString()
+				return check(found == me.value, err)
+			}
+		case "set":
+			return func() error {
+				return redis.Do(ctx, redis.B().Set().Key(me.key).Value(me.value).Build()).Error()
+			}
+		case "range":
+			return func() error {
+				found, err := redis.Do(ctx, redis.B().Lrange().Key(me.key).Start(0).Stop(-1).Build()).AsStrSlice()
+				return check(slices.Equal(found, me.elements), err)
+			}
+		}
+		return nil
+	}, err
+}
+
+func connectRueidisLock(address string) (contender, error) {
+	// What its README advises for one server of version 7.0.5 or later.
+	locker, err := rueidislock.NewLocker(rueidislock.LockerOption{
+		ClientOption:   clientOption(address),
+		KeyMajority:    1,
+		NoLoopTracking: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The locker's connection tracks every key that it reads, so the counter gets a client of its own.
+	redis, err := rueidis.NewClient(clientOption(address))
+	holding := func(name string, body func() error) func() error {
+		return func() error {
+			_, release, err := locker.WithContext(ctx, name)
+			if err != nil {
+				return err
+			}
+			defer release()
+			return body()
+		}
+	}
+	return func(work string, me *caller) func() error {
+		switch work {
+		case "lock":
+			return holding(me.key, func() error { return nil })
+		case "hot-lock":
+			return holding(hotLock, func() error {
+				count, err := redis.Do(ctx, redis.B().Get().Key(hotCounter).Build()).AsInt64()
+				if err != nil {
+					return err
+				}
+				next := strconv.FormatInt(count+1, 10)
+				return redis.Do(ctx, redis.B().Set().Key(hotCounter).Value(next).Build()).Error()
+			})
+		}
+		return nil
+	}, err
+}
+
+func check(right bool, err error) error {
+	if err == nil && !right {
+		return errors.New("wrong reply")
+	}
+	return err
+}

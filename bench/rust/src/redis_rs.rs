@@ -1,0 +1,84 @@
+//! redis-rs: one multiplexed connection, or its synchronous one for blocking calls.
+
+use anyhow::Result;
+use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
+use redis::aio::{ConnectionLike, MultiplexedConnection};
+use redis::cluster::ClusterClient;
+use redis::cluster_async::ClusterConnection;
+use redis::io::tcp::TcpSettings;
+use redis::{AsyncCommands, AsyncConnectionConfig, IntoConnectionInfo, TlsCertificates};
+
+/// Its docs advise raising both for many callers; the defaults are 50 commands and 8 KiB.
+const QUEUED_COMMANDS: usize = 1024;
+const WRITE_BUFFER: usize = 64 * 1024;
+
+pub enum RedisRs {
+    Single(Box<redis::Client>, MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+/// A client that sends at once; by default redis-rs leaves Nagle's algorithm on.
+pub fn client(endpoint: &Endpoint) -> Result<redis::Client> {
+    let info = endpoint.url().into_connection_info()?.set_tcp_settings(no_delay());
+    Ok(match &endpoint.ca_file {
+        Some(ca_file) => {
+            let root_cert = Some(std::fs::read(ca_file)?);
+            redis::Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert })?
+        }
+        None => redis::Client::open(info)?,
+    })
+}
+
+fn no_delay() -> TcpSettings {
+    TcpSettings::default().set_nodelay(true)
+}
+
+impl Client for RedisRs {
+    async fn connect(endpoint: &Endpoint) -> Result<Self> {
+        if endpoint.topology == Topology::Cluster {
+            let cluster = ClusterClient::builder([endpoint.url()])
+                .tcp_settings(no_delay())
+                .write_backpressure_boundary(WRITE_BUFFER)
+                .build()?;
+            return Ok(Self::Cluster(cluster.get_async_connection().await?));
+        }
+        // With no timeout it sets no timer per command, like fred and rustis.
+        let config = AsyncConnectionConfig::new()
+            .set_response_timeout(None)
+            .set_pipeline_buffer_size(QUEUED_COMMANDS)
+            .set_write_backpressure_boundary(WRITE_BUFFER);
+        let client = client(endpoint)?;
+        let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        Ok(Self::Single(Box::new(client), connection))
+    }
+
+    async fn run(&self, job: &Job) -> Result<Tally> {
+        match self {
+            Self::Single(_, connection) => run_on(connection, job).await,
+            Self::Cluster(connection) => run_on(connection, job).await,
+        }
+    }
+
+    fn run_blocking(&self, job: &Job) -> Result<Tally> {
+        let Self::Single(client, _) = self else { return job.unsupported() };
+        let mut connection = client.get_connection()?;
+        job.on_this_thread(|mut me| {
+            while me.again() {
+                me.check_value(redis::Commands::get(&mut connection, &me.key)?)?;
+            }
+            Ok(me)
+        })
+    }
+}
+
+async fn run_on<C>(redis: &C, job: &Job) -> Result<Tally>
+where
+    C: ConnectionLike + Clone + Send + Sync + 'static,
+{
+    match job.work {
+        Work::Get => repeat!(job, redis, me, me.check_value(redis.get(&me.key).await?)?),
+        Work::Set => repeat!(job, redis, me, redis.set::<_, _, ()>(&me.key, &me.value).await?),
+        Work::Range => repeat!(job, redis, me, me.check_elements(redis.lrange(&me.key, 0, -1).await?)?),
+        _ => job.unsupported(),
+    }
+}
