@@ -37,3 +37,9 @@ pub use grid::{Events, Grid, Health, NodeHealth, Nodes, ShutdownReport, Stats};
 pub use operation::{Batch, Block, Call, CallFuture, Items, Operation, Pipeline};
 pub use redgrid_driver::{DriverStats, Error, ErrorKind, Event, NodeInfo, Outcome, PoolStats, Result};
 pub use sources::Sources;
+
+/// `Ok` with redgrid's error type, for a closure or block whose error type the compiler cannot tell.
+#[expect(non_snake_case)]
+pub fn Ok<T>(value: T) -> Result<T> {
+    Result::Ok(value)
+}

@@ -2,3 +2,6 @@
 
 mod codec;
 mod config;
+mod core;
+mod lock;
+mod support;
