@@ -165,7 +165,7 @@ test_every_server() {
 demo() {
   local arg own_server=yes
   for arg in "$@"; do
-    case $arg in --url | --url=* | --help | -h) own_server= ;; esac
+    case $arg in --url | --url=* | --config | --config=* | --help | -h) own_server= ;; esac
   done
   [ -z "$own_server" ] || ensure_server
   exec cargo run --release --package redgrid-cli -- demo "$@"

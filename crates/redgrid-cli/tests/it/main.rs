@@ -1,0 +1,9 @@
+//! The real program, on real servers.
+
+mod arguments;
+mod cmd;
+mod config;
+mod demo;
+mod lock;
+mod program;
+mod terminal;
