@@ -1,10 +1,19 @@
 //! The three codecs of a `Grid`.
 
-use super::Codec;
+use super::{Codec, Jackson};
 
 /// One codec each for key names, for the fields of maps and streams, and for values and members.
 ///
 /// A single [`Codec`] converts into this: it serves fields and values, and key names stay plain text.
+///
+/// ```
+/// use redgrid::codec::{Codec, Codecs};
+///
+/// // A RedisTemplate whose key serializer alone was changed.
+/// let codecs = Codecs::spring_redis_template().key(Codec::string());
+/// assert_eq!(codecs.field_codec().encode(&String::from("a"))?, b"\xac\xed\x00\x05t\x00\x01a");
+/// # Ok::<(), redgrid::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[doc(alias = "CompositeCodec")]
 pub struct Codecs {
@@ -14,6 +23,12 @@ pub struct Codecs {
 }
 
 impl Codecs {
+    /// What Spring Boot's `RedisTemplate` uses unless told otherwise: [`Codec::jdk`] for all three.
+    #[doc(alias = "RedisTemplate")]
+    pub fn spring_redis_template() -> Self {
+        Self::from(Codec::jdk()).key(Codec::jdk())
+    }
+
     /// Sets the codec for key names.
     #[must_use]
     #[doc(alias = "setKeySerializer")]
@@ -51,6 +66,12 @@ impl Codecs {
     #[inline]
     pub fn value_codec(&self) -> &Codec {
         &self.value
+    }
+}
+
+impl From<Jackson> for Codecs {
+    fn from(jackson: Jackson) -> Self {
+        Codec::from(jackson).into()
     }
 }
 

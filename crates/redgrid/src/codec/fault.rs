@@ -6,7 +6,7 @@ use std::fmt;
 use super::MAX_DEPTH;
 
 /// The cause of a failure. [`Codec`](super::Codec) adds the type and the codec.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub struct Fault(Cow<'static, str>);
 
 impl Fault {
@@ -16,6 +16,10 @@ impl Fault {
 
     pub fn too_deep() -> Self {
         Self::new(format!("it is nested more than {MAX_DEPTH} levels deep"))
+    }
+
+    pub fn damaged() -> Self {
+        Self::new("the bytes are cut short, damaged or not in this format")
     }
 
     /// What is safe to keep of a message from a `Deserialize` implementation.
@@ -42,14 +46,14 @@ impl Fault {
             return Self::new(message.to_owned());
         }
         let Some(opening) = QUOTING.into_iter().find(|opening| message.starts_with(opening)) else {
-            return Self::new("the type's own check rejects the value");
+            return Self::new("the value is rejected, in words that might quote it");
         };
         let mut cause = opening.to_owned();
         let rest = message[opening.len()..].strip_prefix(": ").unwrap_or_default();
         if let Some(found) = FOUND.into_iter().find(|found| rest.starts_with(found)) {
             cause = format!("{cause}: {found}");
         }
-        let expects_nothing = message.ends_with("no variants") || message.ends_with("no fields");
+        let expects_nothing = message.contains(", there are no ");
         if let Some((_, expected)) = message.rsplit_once(", expected ").filter(|_| !expects_nothing) {
             cause = format!("{cause}, expected {expected}");
         }

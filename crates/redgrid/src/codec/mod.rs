@@ -1,16 +1,30 @@
 //! Values to bytes and back.
+//!
+//! A [`Codec`] is one format, and [`Codecs`] holds one each for key names, fields and values. [`Jackson`]
+//! describes the JSON of a Java service. A [`Format`] or a [`Layer`] adds a codec of your own.
 
+mod catalog;
 mod codecs;
+#[cfg(feature = "compression")]
+mod compression;
+mod custom;
 mod fault;
 mod form;
 mod inspect;
+mod jackson;
+mod java;
 mod java_class;
+mod jdk;
 mod json;
+mod kryo;
+#[cfg(feature = "msgpack")]
+mod msgpack;
 mod plain;
 mod sniff;
 mod tree;
 mod type_name;
 
+use std::any::TypeId;
 use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
@@ -19,8 +33,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::codecs::Codecs;
+#[cfg(feature = "compression")]
+pub use self::compression::Compression;
+pub use self::custom::{BoxError, Format, Layer};
+use self::custom::{ErasedFormat, Layered};
 use self::fault::Fault;
 use self::form::Form;
+pub use self::jackson::{Jackson, JacksonVersion};
+pub use self::java::BigDecimal;
+use self::java::text::Style;
+use self::jdk::Nulls;
 use crate::{Error, ErrorKind, Result};
 
 /// The most containers that may lie one inside another. It is what serde_json can read back.
@@ -53,6 +75,16 @@ pub struct Codec(Kind);
 enum Kind {
     #[default]
     Default,
+    Bytes,
+    Json,
+    #[cfg(feature = "msgpack")]
+    MessagePack,
+    Text(Style),
+    Jackson(Arc<Jackson>),
+    Jdk(Nulls),
+    Kryo,
+    Layered(Arc<Layered>),
+    Custom(Arc<dyn ErasedFormat>),
     /// Named by a config file, and an error only once a value needs it. Holds the reason.
     Unusable(Arc<str>),
 }
@@ -74,11 +106,12 @@ impl Codec {
     /// The value that these bytes hold.
     #[inline]
     pub fn decode<T: Data>(&self, bytes: &[u8]) -> Result<T> {
-        let decoded = match self.0 {
-            Kind::Default if Form::of::<T>() != Form::Structured => plain::read(bytes),
-            _ => self.read(bytes),
+        let decoded = if self.is_plain::<T>() {
+            plain::read(bytes).map_err(|fault| self.advise(fault, bytes))
+        } else {
+            self.read(bytes)
         };
-        decoded.map_err(|fault| self.decode_error(std::any::type_name::<T>(), fault, bytes))
+        decoded.map_err(|fault| self.error(ErrorKind::Decode, std::any::type_name::<T>(), fault))
     }
 
     /// Lends a value's bytes to `sink`. `T` picks the form, and `Q` is what the caller has.
@@ -106,17 +139,29 @@ impl Codec {
     /// Whether a string encodes as its own UTF-8.
     #[inline]
     pub(crate) fn is_plain_text(&self) -> bool {
-        matches!(self.0, Kind::Default)
+        matches!(self.0, Kind::Default | Kind::Bytes | Kind::Text(_))
     }
 
     /// The stored form of a key's name.
-    #[allow(dead_code)]
     pub(crate) fn encode_name(&self, name: &[u8]) -> Result<Vec<u8>> {
         if self.is_plain_text() {
             return Ok(name.to_vec());
         }
-        let name = plain::utf8(name).map_err(|fault| self.encode_error("a key name", fault))?;
+        let name = plain::utf8(name).map_err(|fault| self.error(ErrorKind::Encode, "a key name", fault))?;
         self.encode_member_with::<String, str, _>(name, <[u8]>::to_vec)
+    }
+
+    /// Whether a `T` is stored as itself, with nothing around it.
+    #[inline]
+    fn is_plain<T: Data>(&self) -> bool {
+        match Form::of::<T>() {
+            Form::Structured => false,
+            Form::Number => matches!(self.0, Kind::Default),
+            Form::Bytes => self.is_plain_text(),
+            // Java's text for a time is not jiff's, so the text codecs must know what a string stands for.
+            Form::Text if TypeId::of::<T>() == TypeId::of::<String>() => self.is_plain_text(),
+            Form::Text => matches!(self.0, Kind::Default | Kind::Bytes),
+        }
     }
 
     #[inline]
@@ -126,53 +171,83 @@ impl Codec {
         role: Role,
         sink: impl FnOnce(&[u8]) -> R,
     ) -> Result<R> {
-        let lent = match self.0 {
-            Kind::Default if Form::of::<T>() != Form::Structured => plain::write(value, sink),
-            _ => self.write::<T, Q>(value, role).map(|bytes| sink(&bytes)),
+        let lent = if self.is_plain::<T>() {
+            plain::write(value, sink)
+        } else {
+            self.write::<T, Q>(value, role).map(|bytes| sink(&bytes))
         };
-        lent.map_err(|fault| self.encode_error(std::any::type_name::<T>(), fault))
+        lent.map_err(|fault| self.error(ErrorKind::Encode, std::any::type_name::<T>(), fault))
     }
 
     // `write` and `read` stay out of line, so that a handle's code holds only the plain forms.
     #[inline(never)]
     fn write<T: Data, Q: Serialize + ?Sized>(&self, value: &Q, role: Role) -> Result<Vec<u8>, Fault> {
+        let in_java = || java::Java::of(value, role);
         match &self.0 {
-            Kind::Default if Form::of::<T>() != Form::Structured => plain::write(value, <[u8]>::to_vec),
-            Kind::Default => json::write(value, role),
+            _ if self.is_plain::<T>() => plain::write(value, <[u8]>::to_vec),
+            Kind::Default | Kind::Json => json::write(value, role),
+            Kind::Bytes => Err(not_bytes()),
+            #[cfg(feature = "msgpack")]
+            Kind::MessagePack => msgpack::write(value, role),
+            Kind::Text(style) => java::text::write(&in_java()?, *style),
+            Kind::Jackson(jackson) => jackson.write(&in_java()?),
+            Kind::Jdk(nulls) => jdk::write(&in_java()?, *nulls),
+            Kind::Kryo => kryo::write(&in_java()?),
+            Kind::Layered(layered) => layered.wrap(&layered.inner.write::<T, Q>(value, role)?),
+            Kind::Custom(format) => custom::write(&**format, value, role),
             Kind::Unusable(reason) => Err(Fault::new(reason.to_string())),
         }
     }
 
     #[inline(never)]
     fn read<T: Data>(&self, bytes: &[u8]) -> Result<T, Fault> {
-        match &self.0 {
-            Kind::Default if Form::of::<T>() != Form::Structured => plain::read(bytes),
-            Kind::Default => json::read(bytes),
+        let read = match &self.0 {
+            _ if self.is_plain::<T>() => plain::read(bytes),
+            Kind::Default | Kind::Json => json::read(bytes),
+            Kind::Bytes => Err(not_bytes()),
+            #[cfg(feature = "msgpack")]
+            Kind::MessagePack => msgpack::read(bytes),
+            Kind::Text(_) => java::text::read(bytes),
+            Kind::Jackson(jackson) => jackson.read(bytes),
+            Kind::Jdk(_) => jdk::parse(bytes).and_then(|value| value.to_rust(java::Source::Binary)),
+            Kind::Kryo => kryo::parse(bytes).and_then(|value| value.to_rust(java::Source::Binary)),
+            Kind::Layered(layered) => match layered.unwrap(bytes) {
+                Ok(inside) => return layered.inner.read(&inside),
+                Err(fault) => Err(fault),
+            },
+            Kind::Custom(format) => custom::read(&**format, bytes),
             Kind::Unusable(reason) => Err(Fault::new(reason.to_string())),
-        }
+        };
+        read.map_err(|fault| self.advise(fault, bytes))
     }
 
     #[cold]
-    fn encode_error(&self, type_name: &str, fault: Fault) -> Error {
+    fn error(&self, kind: ErrorKind, type_name: &str, fault: Fault) -> Error {
+        let verb = if kind == ErrorKind::Encode { "encode" } else { "decode" };
         let type_name = type_name::short(type_name);
-        Error::new(ErrorKind::Encode, format!("cannot encode {type_name} with the {self} codec: {fault}"))
+        Error::new(kind, format!("cannot {verb} {type_name} with the {self} codec: {fault}"))
     }
+}
 
-    #[cold]
-    fn decode_error(&self, type_name: &str, fault: Fault, bytes: &[u8]) -> Error {
-        let type_name = type_name::short(type_name);
-        let hint = sniff::format_of(bytes).map(|format| format!("; {format}")).unwrap_or_default();
-        Error::new(
-            ErrorKind::Decode,
-            format!("cannot decode {type_name} with the {self} codec: {fault}{hint}"),
-        )
-    }
+fn not_bytes() -> Fault {
+    Fault::new("it carries only byte buffers and strings; use Codec::default()")
 }
 
 impl fmt::Display for Codec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match &self.0 {
             Kind::Default => "default",
+            Kind::Bytes => "bytes",
+            Kind::Json => "JSON",
+            #[cfg(feature = "msgpack")]
+            Kind::MessagePack => "MessagePack",
+            Kind::Text(Style::ToString) => "string",
+            Kind::Text(Style::Converters) => "Spring text",
+            Kind::Jackson(_) => "Jackson",
+            Kind::Jdk(_) => "JDK",
+            Kind::Kryo => "Kryo5",
+            Kind::Layered(layered) => return write!(f, "{} + {}", layered.inner, layered.layer.name()),
+            Kind::Custom(format) => format.name(),
             Kind::Unusable(_) => "configured",
         })
     }

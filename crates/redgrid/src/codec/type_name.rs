@@ -18,3 +18,37 @@ fn path<T: ?Sized>() -> &'static str {
 pub fn is_set<T: ?Sized>() -> bool {
     path::<T>().ends_with("Set")
 }
+
+/// Whether this may be a sequence of bytes.
+pub fn may_hold_bytes<T: ?Sized>() -> bool {
+    let name = type_name::<T>();
+    name.contains("u8") || name.contains("i8")
+}
+
+/// The types of jiff that have a counterpart in `java.time`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TimeType {
+    Timestamp,
+    Date,
+    Time,
+    DateTime,
+    Zoned,
+    SignedDuration,
+    Span,
+}
+
+impl TimeType {
+    /// Goes by the name, so that the application's version of jiff need not be ours.
+    pub fn of<T: ?Sized>() -> Option<Self> {
+        Some(match type_name::<T>().strip_prefix("jiff::")?.rsplit("::").next()? {
+            "Timestamp" => Self::Timestamp,
+            "Date" => Self::Date,
+            "Time" => Self::Time,
+            "DateTime" => Self::DateTime,
+            "Zoned" | "ZonedDateTime" => Self::Zoned,
+            "SignedDuration" => Self::SignedDuration,
+            "Span" => Self::Span,
+            _ => return None,
+        })
+    }
+}

@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub use self::read::{read, utf8};
-pub use self::write::write;
+pub use self::read::{as_buffer, float, integer, read, utf8};
+pub use self::write::{as_bytes, write};

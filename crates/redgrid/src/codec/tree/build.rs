@@ -1,19 +1,40 @@
 //! From a value to its tree.
 
+use std::any::type_name;
+use std::fmt::Display;
+
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Name, Tree, Variant};
-use crate::codec::Fault;
-use crate::codec::type_name::is_set;
+use super::{Name, Tree, Variant, byte_of};
+use crate::codec::type_name::{TimeType, is_set};
+use crate::codec::{Fault, plain};
 
 #[derive(Clone, Copy)]
 pub struct Builder {
     pub readable: bool,
+    pub sorted: bool,
+    pub for_java: bool,
 }
 
 impl Builder {
-    fn build<T: Serialize + ?Sized>(self, value: &T) -> Result<Tree, Fault> {
-        value.serialize(self)
+    pub const COMPACT: Self = Self { readable: false, sorted: false, for_java: false };
+
+    pub fn build<T: Serialize + ?Sized>(self, value: &T) -> Result<Tree, Fault> {
+        if !self.for_java {
+            return value.serialize(self);
+        }
+        if let Some(bytes) = plain::as_bytes(value) {
+            return Ok(Tree::Bytes(bytes.to_vec()));
+        }
+        let tree = value.serialize(self)?;
+        // A UUID is the one type that is 36 characters to a person and 16 bytes to a machine.
+        if matches!(&tree, Tree::Text(text) if text.len() == 36 && text.as_bytes()[8] == b'-')
+            && let Ok(Tree::Bytes(bytes)) = Self::COMPACT.build(value)
+            && let Ok(bytes) = bytes.try_into()
+        {
+            return Ok(Tree::Uuid(u128::from_be_bytes(bytes)));
+        }
+        Ok(tree)
     }
 
     fn open<H, P>(self, head: H, length: usize) -> Result<Parts<H, P>, Fault> {
@@ -80,12 +101,22 @@ impl Serializer for Builder {
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Tree, Fault> {
-        let mut items = items.into_iter().map(|item| self.build(&item)).collect::<Result<Vec<_>, _>>()?;
-        if !is_set::<I>() {
-            return Ok(Tree::List(items));
+        let (items, is_set) = (items.into_iter(), is_set::<I>());
+        if self.for_java && !is_set && type_name::<I::Item>() == type_name::<&u8>() {
+            return Ok(Tree::Bytes(items.filter_map(|item| byte_of(&item)).collect()));
         }
-        items.sort_unstable();
-        Ok(Tree::Set(items))
+        let mut items = items.map(|item| self.build(&item)).collect::<Result<Vec<_>, _>>()?;
+        if is_set && self.sorted {
+            items.sort_unstable();
+        }
+        Ok(if is_set { Tree::Set(items) } else { Tree::List(items) })
+    }
+
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<Tree, Fault> {
+        Ok(match TimeType::of::<T>().filter(|_| self.for_java) {
+            Some(time_type) => Tree::Time(time_type, value.to_string()),
+            None => Tree::Text(value.to_string()),
+        })
     }
 
     fn serialize_seq(self, length: Option<usize>) -> Result<Self::SerializeSeq, Fault> {
@@ -183,7 +214,9 @@ impl ser::SerializeMap for Parts<Tree, (Tree, Tree)> {
     }
 
     fn end(mut self) -> Result<Tree, Fault> {
-        self.parts.sort_unstable();
+        if self.builder.sorted {
+            self.parts.sort_unstable();
+        }
         Ok(Tree::Map(self.parts))
     }
 }

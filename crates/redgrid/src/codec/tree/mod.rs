@@ -1,4 +1,4 @@
-//! A value taken apart, so that its maps and sets can be put in order.
+//! A value taken apart, so that its maps and sets can be put in order, or its parts matched with Java's types.
 
 mod build;
 mod replay;
@@ -6,6 +6,8 @@ mod replay;
 use serde::ser::{Error, Serialize, Serializer};
 
 use self::build::Builder;
+use super::type_name::TimeType;
+use super::{Fault, Role};
 
 type Name = &'static str;
 
@@ -27,6 +29,9 @@ pub enum Tree {
     F64(u64),
     Char(char),
     Text(String),
+    /// Only in a tree for Java, as is `Time`.
+    Uuid(u128),
+    Time(TimeType, String),
     Bytes(Vec<u8>),
     None,
     Some(Box<Tree>),
@@ -52,19 +57,26 @@ pub struct Variant {
     pub name: Name,
 }
 
+impl Tree {
+    /// A tree in which UUIDs, times and byte buffers are told from strings and lists.
+    pub(super) fn for_java<Q: Serialize + ?Sized>(value: &Q, role: Role) -> Result<Self, Fault> {
+        Builder { readable: true, sorted: role == Role::Member, for_java: true }.build(value)
+    }
+}
+
 /// Serializes as the value does, with every map and set in order.
 pub struct Sorted<'a, Q: ?Sized>(pub &'a Q);
 
 impl<Q: Serialize + ?Sized> Serialize for Sorted<'_, Q> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let builder = Builder { readable: serializer.is_human_readable() };
+        let builder = Builder { readable: serializer.is_human_readable(), sorted: true, for_java: false };
         self.0.serialize(builder).map_err(S::Error::custom)?.serialize(serializer)
     }
 }
 
 /// The value, if it serializes as a `u8`.
 pub fn byte_of<T: Serialize + ?Sized>(value: &T) -> Option<u8> {
-    match value.serialize(Builder { readable: true }) {
+    match value.serialize(Builder::COMPACT) {
         Ok(Tree::U8(byte)) => Some(byte),
         _ => None,
     }

@@ -1,9 +1,18 @@
+mod binary;
+#[cfg(feature = "compression")]
+mod compression;
+mod custom;
 mod default;
+mod errors;
+mod jackson;
+mod properties;
+mod text;
+mod vectors;
 
 use std::fmt::Debug;
 
 use redgrid::ErrorKind;
-use redgrid::codec::{Codec, Data};
+use redgrid::codec::{Codec, Data, Jackson, JacksonVersion};
 
 /// The value encodes as these bytes, and they decode as the value.
 #[track_caller]
@@ -34,4 +43,22 @@ fn decode_error<T: Data + Debug>(codec: &Codec, bytes: impl AsRef<[u8]>) -> Stri
 #[track_caller]
 fn assert_says(message: String, part: &str) {
     assert!(message.contains(part), "{message:?} lacks {part:?}");
+}
+
+fn jackson_codecs() -> Vec<Codec> {
+    let forms = [Jackson::redisson, Jackson::redisson_typed, Jackson::spring, Jackson::spring_typed];
+    let both = forms.into_iter().flat_map(|form| [form(JacksonVersion::V2), form(JacksonVersion::V3)]);
+    both.chain([Jackson::spring(JacksonVersion::V2).marks_in_arrays()]).map(Codec::from).collect()
+}
+
+/// Every codec that carries lists and maps.
+fn structured_codecs() -> Vec<Codec> {
+    let mut codecs = vec![Codec::default(), Codec::json(), Codec::jdk(), Codec::kryo5()];
+    codecs.push(Codec::custom(custom::PrettyJson));
+    codecs.extend(jackson_codecs());
+    #[cfg(feature = "msgpack")]
+    codecs.push(Codec::message_pack());
+    #[cfg(feature = "compression")]
+    codecs.extend(compression::all().map(|layer| Codec::kryo5().with_layer(layer)));
+    codecs
 }
