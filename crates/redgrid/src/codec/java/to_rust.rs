@@ -208,13 +208,7 @@ macro_rules! alias {
 impl<'de> Deserializer<'de> for Reader<'_> {
     type Error = Fault;
 
-    numbers! { integer:
-        deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32,
-        deserialize_i64 visit_i64, deserialize_i128 visit_i128,
-        deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32,
-        deserialize_u64 visit_u64, deserialize_u128 visit_u128,
-    }
-    numbers!(float: deserialize_f32 visit_f32, deserialize_f64 visit_f64,);
+    plain::for_every_number!(numbers);
 
     alias! {
         deserialize_char() => deserialize_str();

@@ -47,6 +47,20 @@ pub fn float<N: FromStr + Into<f64> + Copy>(text: &str) -> Result<N, Fault> {
     number.ok_or_else(|| Fault::new("the text is not a number within the type's range"))
 }
 
+/// Hands a macro each of a deserializer's number methods, with its visitor's method and its parser.
+macro_rules! for_every_number {
+    ($numbers:ident) => {
+        $numbers! { integer:
+            deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32,
+            deserialize_i64 visit_i64, deserialize_i128 visit_i128,
+            deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32,
+            deserialize_u64 visit_u64, deserialize_u128 visit_u128,
+        }
+        $numbers!(float: deserialize_f32 visit_f32, deserialize_f64 visit_f64,);
+    };
+}
+pub(in crate::codec) use for_every_number;
+
 struct Plain<'a>(&'a [u8]);
 
 macro_rules! numbers {
@@ -61,13 +75,7 @@ macro_rules! numbers {
 impl<'de> Deserializer<'de> for Plain<'de> {
     type Error = Fault;
 
-    numbers! { integer:
-        deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32,
-        deserialize_i64 visit_i64, deserialize_i128 visit_i128,
-        deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32,
-        deserialize_u64 visit_u64, deserialize_u128 visit_u128,
-    }
-    numbers!(float: deserialize_f32 visit_f32, deserialize_f64 visit_f64,);
+    for_every_number!(numbers);
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
