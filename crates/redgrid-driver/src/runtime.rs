@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
 use futures_util::task::AtomicWaker;
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, Id, Runtime};
 use tokio::task::coop::unconstrained;
 
@@ -21,13 +22,19 @@ static BLOCKING: LazyLock<Runtime> = LazyLock::new(new_runtime);
 static STANDBY: LazyLock<Handle> = LazyLock::new(|| on_own_thread(STANDBY_THREAD));
 const STANDBY_THREAD: &str = "redgrid-standby";
 
+/// Those of the runtimes above that have been started.
+static OWN: Mutex<Vec<Id>> = Mutex::new(Vec::new());
+
 thread_local! {
     static DRIVING: Cell<bool> = const { Cell::new(false) };
     static SIGNAL: Cell<Option<Arc<Signal>>> = const { Cell::new(None) };
 }
 
 fn new_runtime() -> Runtime {
-    Builder::new_current_thread().enable_all().build().expect("the system refused an event queue")
+    let runtime =
+        Builder::new_current_thread().enable_all().build().expect("the system refused an event queue");
+    OWN.lock().push(runtime.handle().id());
+    runtime
 }
 
 fn on_own_thread(name: &str) -> Handle {
@@ -46,6 +53,18 @@ pub fn background() -> &'static Handle {
 /// The caller's runtime, or the background one if the caller has none.
 pub fn current() -> Handle {
     Handle::try_current().unwrap_or_else(|_| background().clone())
+}
+
+/// Starts a task that runs the application's code: on the caller's runtime, or on a thread of its own if the
+/// caller came through [`block`]. The library's runtimes are not always driven, and must never be blocked.
+pub fn spawn_for_application(task: impl Future<Output = ()> + Send + 'static) {
+    match Handle::try_current().ok().filter(|handle| !OWN.lock().contains(&handle.id())) {
+        Some(handle) => drop(handle.spawn(task)),
+        None => {
+            let thread = thread::Builder::new().name("redgrid-handler".into());
+            thread.spawn(move || block(task)).expect("the system refused a thread");
+        }
+    }
 }
 
 /// The id of [`current`].
