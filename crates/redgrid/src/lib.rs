@@ -25,6 +25,7 @@ pub mod codec;
 pub mod config;
 pub mod data;
 mod grid;
+pub mod messaging;
 mod operation;
 pub mod prelude;
 pub mod raw;

@@ -3,6 +3,7 @@
 pub use crate::codec::Codec;
 pub use crate::config::{Config, ReadFrom};
 pub use crate::data::Object as _;
+pub use crate::messaging::TopicEvent;
 pub use crate::raw::cmd;
 pub use crate::time::{millis, mins, secs};
 pub use crate::{Block as _, Grid, Operation, Outcome, Sources};

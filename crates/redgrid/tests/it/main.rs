@@ -4,4 +4,5 @@ mod codec;
 mod config;
 mod core;
 mod lock;
+mod messaging;
 mod support;
