@@ -37,6 +37,7 @@ impl Client {
         let directory = Directory::new(Context::new(settings)?);
         let context = directory.context.clone();
         let connecting = async {
+            context.refresh_credentials(0).await?;
             // A little longer, so that the connection's own account of a timeout is the one reported.
             let learning = directory.clone();
             let learn = async move { learning.refresh(limit + limit / 10).await };
@@ -126,11 +127,7 @@ impl Client {
 
     /// The kind of channel that Redisson would use for wake-ups here.
     pub fn wakeup_kind(&self) -> ChannelKind {
-        let has_sharding = || {
-            let versions =
-                self.directory().all_nodes().into_iter().filter_map(|node| *node.endpoint.version.lock());
-            versions.min().is_some_and(|version| version >= Version(7, 0))
-        };
+        let has_sharding = || *self.context().oldest_version.lock() >= Some(Version(7, 0));
         match self.settings().sharded_wakeups {
             ShardedWakeups::On if self.is_cluster() => ChannelKind::Sharded,
             ShardedWakeups::Auto if self.is_cluster() && has_sharding() => ChannelKind::Sharded,

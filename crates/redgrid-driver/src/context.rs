@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 
+use crate::commands::Version;
 use crate::connection::Connector;
 use crate::settings::{Address, Credentials, Settings, Topology};
 use crate::stats::Counters;
@@ -19,6 +20,8 @@ pub(crate) struct Context {
     pub doubts: Notify,
     /// Whether confirmed writes are in use, which makes the number of replicas worth watching.
     pub confirming: AtomicBool,
+    /// The oldest version that a data node has reported.
+    pub oldest_version: Mutex<Option<Version>>,
     closed: AtomicBool,
     credentials: Mutex<Credentials>,
     rotations: AtomicU64,
@@ -32,6 +35,7 @@ impl Context {
             events: broadcast::Sender::new(256),
             doubts: Notify::new(),
             confirming: AtomicBool::new(false),
+            oldest_version: Mutex::new(None),
             closed: AtomicBool::new(false),
             credentials: Mutex::new(settings.credentials.clone()),
             rotations: AtomicU64::new(0),
@@ -66,18 +70,27 @@ impl Context {
         self.settings.address_mapper.as_ref().map(|mapper| mapper.apply(&announced)).unwrap_or(announced)
     }
 
-    /// Asks the provider, if there is one. If it fails, its last answer stands.
-    pub async fn refresh_credentials(&self) -> Result<()> {
-        let Some(provider) = &self.settings.credentials_provider else { return Ok(()) };
-        match provider.fetch().await {
+    /// Asks the provider, if there is one, for credentials to follow those of rotation `seen`. If it fails,
+    /// its last answer stands.
+    pub async fn refresh_credentials(&self, seen: u64) -> Result<()> {
+        let provider = self.settings.credentials_provider.as_ref().filter(|_| self.rotations() == seen);
+        let Some(provider) = provider else { return Ok(()) };
+        let limit = self.settings.connect_timeout;
+        let silent = |_| {
+            Err(Error::new(
+                ErrorKind::Auth,
+                format!("the credentials provider gave no answer within {limit:?}"),
+            ))
+        };
+        match tokio::time::timeout(limit, provider.fetch()).await.unwrap_or_else(silent) {
             Ok(fresh) => {
                 let mut current = self.credentials.lock();
-                if *current != fresh || self.rotations() == 0 {
+                if self.rotations() == seen && (*current != fresh || seen == 0) {
                     *current = fresh;
                     self.rotations.fetch_add(1, Ordering::Release);
                 }
             }
-            Err(error) if self.rotations() == 0 => return Err(error),
+            Err(error) if seen == 0 => return Err(error),
             Err(error) => self.emit(Event::CredentialsFailed { error }),
         }
         Ok(())

@@ -1,9 +1,11 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 
 use crate::connection::{Connection, Endpoint, Lane};
+use crate::dispatch::POP_SLICE;
 use crate::pool::Pool;
 use crate::runtime;
 use crate::settings::Address;
@@ -64,10 +66,20 @@ impl Node {
 
     /// Turns back what is queued and closes every connection. Later calls open new ones.
     pub fn retire_connections(&self) {
+        self.retire(Duration::ZERO);
+    }
+
+    /// Like [`retire_connections`](Self::retire_connections), but on a node that still answers, a blocked pop
+    /// may end its slice. It then moves on with nothing in doubt.
+    pub fn step_down(&self) {
+        self.retire(if self.endpoint.is_responsive() { POP_SLICE } else { Duration::ZERO });
+    }
+
+    fn retire(&self, blocking_grace: Duration) {
         let _changing = self.changing.lock();
         self.shared.swap(Arc::default()).iter().for_each(|open| open.retire());
-        self.blocking.retire_connections();
-        self.sessions.retire_connections();
+        self.blocking.retire_connections(blocking_grace);
+        self.sessions.retire_connections(Duration::ZERO);
     }
 }
 

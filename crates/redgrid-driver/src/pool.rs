@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -25,11 +25,14 @@ struct Members {
     idle: Vec<Member>,
     /// Lent ones too.
     all: Vec<Weak<Connection>>,
+    /// Rises when all are retired, so that those which are lent do not come back.
+    generation: u64,
 }
 
 /// Closes its connection when dropped.
 struct Member {
     connection: Arc<Connection>,
+    generation: u64,
     rotations: u64,
     idle_since: Instant,
 }
@@ -115,7 +118,8 @@ impl Pool {
         let connection = Connection::spawn(self.endpoint.clone(), Lane::Pooled, &runtime::current());
         members.all.retain(|known| known.strong_count() > 0);
         members.all.push(Arc::downgrade(&connection));
-        Member { connection, rotations: self.endpoint.context.rotations(), idle_since: Instant::now() }
+        let (generation, rotations) = (members.generation, self.endpoint.context.rotations());
+        Member { connection, generation, rotations, idle_since: Instant::now() }
     }
 
     /// Closes other runtimes' idle connections past the size, and opens new ones up to the minimum.
@@ -129,9 +133,22 @@ impl Pool {
         }
     }
 
-    pub fn retire_connections(&self) {
-        let Members { all, .. } = std::mem::take(&mut *self.members.lock());
-        all.iter().filter_map(Weak::upgrade).for_each(|connection| connection.retire());
+    /// Closes the idle connections now, and the lent ones when they come back or after `grace`.
+    pub fn retire_connections(&self, grace: Duration) {
+        let mut members = self.members.lock();
+        members.generation += 1;
+        members.idle.clear();
+        let all = std::mem::take(&mut members.all);
+        drop(members);
+        let at_once = grace.is_zero() || all.is_empty();
+        let retire = move || all.iter().filter_map(Weak::upgrade).for_each(|connection| connection.retire());
+        if at_once {
+            return retire();
+        }
+        runtime::background().spawn(async move {
+            tokio::time::sleep(grace).await;
+            retire();
+        });
     }
 
     /// `None` if it has never been used.
@@ -163,9 +180,9 @@ impl Drop for Loan {
             return;
         };
         member.idle_since = Instant::now();
-        let idle = &mut self.pool.members.lock().idle;
-        if idle.len() < self.pool.settings().max_idle {
-            idle.push(member);
+        let members = &mut *self.pool.members.lock();
+        if member.generation == members.generation && members.idle.len() < self.pool.settings().max_idle {
+            members.idle.push(member);
         }
     }
 }

@@ -51,7 +51,7 @@ impl Sources {
 
     /// The source with this name. A blank name is `default`.
     pub fn get(&self, name: &str) -> Result<Grid> {
-        let name = if name.trim().is_empty() { DEFAULT_SOURCE } else { name };
+        let name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_SOURCE);
         self.0.get(name).cloned().ok_or_else(|| {
             let known = self.names().collect::<Vec<_>>().join(", ");
             Error::new(

@@ -51,6 +51,14 @@ impl Endpoint {
         })
     }
 
+    pub fn set_version(&self, version: Version) {
+        *self.version.lock() = Some(version);
+        if !self.is_sentinel {
+            let mut oldest = self.context.oldest_version.lock();
+            *oldest = Some(oldest.map_or(version, |oldest| oldest.min(version)));
+        }
+    }
+
     /// False from when a connection fails or falls silent until one hears from it again.
     #[inline]
     pub fn is_responsive(&self) -> bool {

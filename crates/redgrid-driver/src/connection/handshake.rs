@@ -27,7 +27,7 @@ pub(crate) struct Link {
 pub(crate) async fn open(endpoint: Arc<Endpoint>, lane: Lane) -> Result<Link> {
     let (context, server) = (&endpoint.context, endpoint.address.clone());
     let limit = context.settings.connect_timeout;
-    let opened = tokio::time::timeout(limit, Link::open(endpoint.clone(), lane)).await.unwrap_or_else(|_| {
+    let opened = tokio::time::timeout(limit, Link::open(&endpoint, lane)).await.unwrap_or_else(|_| {
         Err(Error::new(ErrorKind::Connection, format!("cannot connect: no answer within {limit:?}")))
     });
     match &opened {
@@ -57,19 +57,33 @@ fn user_and_password(credentials: &Credentials) -> Option<(&str, &str)> {
 }
 
 impl Link {
-    async fn open(endpoint: Arc<Endpoint>, lane: Lane) -> Result<Self> {
+    /// The provider is not asked for each connection: one that signs a new token every time would have each
+    /// new connection renew all the others.
+    async fn open(endpoint: &Arc<Endpoint>, lane: Lane) -> Result<Self> {
         let context = &endpoint.context;
-        let (credentials, rotations) = if endpoint.is_sentinel {
-            (context.settings.sentinel_credentials.clone(), 0)
-        } else {
-            context.refresh_credentials().await?;
-            context.credentials()
-        };
+        if endpoint.is_sentinel {
+            return Self::open_as(endpoint, lane, (context.settings.sentinel_credentials.clone(), 0)).await;
+        }
+        let (credentials, seen) = context.credentials();
+        match Self::open_as(endpoint, lane, (credentials, seen)).await {
+            Err(error) if error.kind() == ErrorKind::Auth => {
+                context.refresh_credentials(seen).await?;
+                if context.rotations() == seen {
+                    return Err(error);
+                }
+                Self::open_as(endpoint, lane, context.credentials()).await
+            }
+            opened => opened,
+        }
+    }
+
+    async fn open_as(endpoint: &Arc<Endpoint>, lane: Lane, login: (Credentials, u64)) -> Result<Self> {
+        let (context, (credentials, rotations)) = (&endpoint.context, login);
         let transport = context.connector.connect(&endpoint.address).await?;
         context.counters.connects.add(1);
         let inbox = Inbox::new(context.settings.max_reply_size.max(4096));
-        let mut link = Self { transport, inbox, speaks_resp3: false, rotations, endpoint };
-        link.shake_hands(&credentials, lane).await.map_err(|error| explain(error, &credentials))?;
+        let mut link = Self { transport, inbox, speaks_resp3: false, rotations, endpoint: endpoint.clone() };
+        link.shake_hands(&credentials, lane).await.map_err(|error| explain(error, &credentials, endpoint))?;
         Ok(link)
     }
 
@@ -82,8 +96,7 @@ impl Link {
         let role = match self.exchange::<HashMap<String, Value>>(&hello).await {
             Ok(facts) => {
                 let fact = |name| facts.get(name).and_then(Value::as_str);
-                *endpoint.version.lock() =
-                    Some(fact("version").and_then(Version::parse).ok_or_else(not_redis)?);
+                endpoint.set_version(fact("version").and_then(Version::parse).ok_or_else(not_redis)?);
                 self.speaks_resp3 = resp3;
                 fact("role").map(str::to_owned)
             }
@@ -165,9 +178,12 @@ fn not_redis() -> Error {
     )
 }
 
-fn explain(error: Error, credentials: &Credentials) -> Error {
+fn explain(error: Error, credentials: &Credentials, endpoint: &Endpoint) -> Error {
     let (kind, reason) = (error.kind(), error.reason());
     let cause = match (error.code(), user_and_password(credentials)) {
+        (Some("NOAUTH"), _) if endpoint.is_sentinel => {
+            "the sentinel needs a password, and none is set for sentinels".to_owned()
+        }
         (Some("NOAUTH"), _) => "the server needs a password, and none is set".to_owned(),
         (Some("WRONGPASS"), Some((user, _))) => {
             format!("wrong password for the user {user:?}, or no such user")
@@ -175,7 +191,9 @@ fn explain(error: Error, credentials: &Credentials) -> Error {
         // A peer that is not quite Redis may quote what it was sent.
         (Some(_), Some((_, password))) if password.len() > 1 => reason.replace(password, "***"),
         _ if kind == ErrorKind::Connection && reason.starts_with("the connection broke") => {
-            format!("{reason} during the handshake (does the server expect TLS?)")
+            let uses_tls = endpoint.context.settings.tls.is_some();
+            let lacking = if uses_tls { "a client certificate" } else { "TLS" };
+            format!("{reason} during the handshake (does the server expect {lacking}?)")
         }
         _ => return error,
     };

@@ -300,8 +300,9 @@ impl Multiplexer {
     }
 }
 
-/// Whether the server has refused a write because it is now a replica.
+/// Whether the server has refused a write, or ended a wait and is closing, because it is now a replica.
 fn is_demotion(frames: &[u8]) -> bool {
     let refusal = b"READONLY You can't write";
-    frames.windows(refusal.len()).take(512).any(|window| window == refusal)
+    frames.starts_with(b"-UNBLOCKED force unblock")
+        || frames.windows(refusal.len()).take(512).any(|window| window == refusal)
 }

@@ -57,10 +57,12 @@ pub(super) async fn finish(client: &Client, mut jobs: Vec<Job>) -> Vec<Result<Re
 }
 
 /// A command is not tried again once a later one for its slot has run, since they would swap places.
+///
+/// `ASK` is followed even so: it concerns keys that have left the node, so what ran there had other keys.
 fn keep_order(jobs: &mut [Job]) {
     let (mut ran, mut wrote) = (HashSet::new(), HashSet::new());
     for job in jobs.iter_mut().rev() {
-        if let (Next::Retry, Some(command)) = (&job.next, &job.command)
+        if let (Next::Retry | Next::Redirect { asking: false, .. }, Some(command)) = (&job.next, &job.command)
             && (if command.is_read() { &wrote } else { &ran }).contains(&job.slot)
         {
             job.next = Next::Stop;
@@ -88,7 +90,7 @@ fn keep_order(jobs: &mut [Job]) {
 async fn attempt(client: &Client, jobs: &mut [Job]) {
     let mut round = Round::new(client, jobs);
     let mut tickets = Vec::with_capacity(jobs.len());
-    for job in jobs.iter_mut().filter(|job| job.is_open()) {
+    for job in round.in_borrowing_order(jobs) {
         match round.connection(job).await {
             Ok(connection) => tickets.push((job.send(&connection, round.falls_back(&connection)).await, job)),
             Err(error) => job.record_unsent(error),
@@ -97,6 +99,9 @@ async fn attempt(client: &Client, jobs: &mut [Job]) {
     // Replies come in order, so waiting for the last one first spares a wake-up for each of the others.
     for (mut ticket, job) in tickets.into_iter().rev() {
         let frames = (&mut ticket).await;
+        if let (Some(session), Ok(_)) = (client.session(), &frames) {
+            session.note_answer();
+        }
         job.record(ticket.0, frames);
     }
 }

@@ -7,7 +7,7 @@ use super::exchange::only;
 use crate::commands::Wait;
 use crate::{Client, Command, Reader, Reply, Result, Token};
 
-const SLICE: Duration = Duration::from_secs(1);
+pub(crate) const SLICE: Duration = Duration::from_secs(1);
 /// Redis 6 rounds a shorter wait down to zero, which means for ever.
 const SHORTEST: Duration = Duration::from_millis(2);
 

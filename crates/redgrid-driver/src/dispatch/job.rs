@@ -66,18 +66,26 @@ impl Job {
         }
     }
 
-    fn is_asking(&self) -> bool {
+    pub fn is_asking(&self) -> bool {
         matches!(self.next, Next::Redirect { asking: true, .. })
     }
 
     /// With `fallback`, half of the time that is left is kept for the master.
     pub async fn send(&mut self, connection: &Connection, fallback: bool) -> Ticket {
         self.shuns_replicas |= fallback;
-        let kept = fallback.then(|| self.deadline.saturating_duration_since(Instant::now()) / 2);
+        let now = Instant::now();
+        let deadline = match self.command().wait() {
+            // To give up on a pop that the server is still serving would lose its element.
+            Some((_, wait)) => {
+                let timeout =
+                    self.command().own_timeout().unwrap_or(connection.endpoint.context.settings.timeout);
+                self.deadline.max(now + wait + timeout)
+            }
+            None if fallback => self.deadline - self.deadline.saturating_duration_since(now) / 2,
+            None => self.deadline,
+        };
         let command = if self.is_asking() { Some(self.command().asking()) } else { self.command.take() };
-        connection
-            .send(command.expect("an open job has its command"), self.deadline - kept.unwrap_or_default())
-            .await
+        connection.send(command.expect("an open job has its command"), deadline).await
     }
 
     pub fn record(&mut self, request: Arc<Request>, mut frames: Result<Bytes>) {
@@ -137,10 +145,12 @@ impl Job {
                     (Some(Err(error.clone().explained(ErrorKind::Server, cause))), Next::Stop);
             }
             Next::Redirect { to, .. } => {
-                *to = context.translate(to.clone());
+                *to = client.directory().locate(to);
                 self.redirects += 1;
             }
-            Next::Retry | Next::Stop => {}
+            // It starts over from the layout, as it does each time that a moving slot says TRYAGAIN.
+            Next::Retry => self.redirects = 0,
+            Next::Stop => {}
         }
     }
 

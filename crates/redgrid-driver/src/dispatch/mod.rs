@@ -12,6 +12,7 @@ mod session;
 mod split;
 mod verdict;
 
+pub(crate) use blocking::SLICE as POP_SLICE;
 pub use exchange::Exchange;
 pub(crate) use session::Session;
 pub(crate) use split::run as run_pipeline;

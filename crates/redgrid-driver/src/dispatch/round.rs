@@ -1,6 +1,5 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
 
 use super::job::Job;
 use crate::commands::Flag;
@@ -41,6 +40,17 @@ impl<'a> Round<'a> {
         Self { client, layout, policy, blocks, confirms, connections: Vec::new(), loans: Vec::new() }
     }
 
+    /// The open jobs. Rounds borrow from several pools in one order, so that none waits for another in a circle.
+    pub fn in_borrowing_order<'j>(&self, jobs: &'j mut [Job]) -> Vec<&'j mut Job> {
+        let context = self.client.context();
+        let mut open: Vec<_> = jobs.iter_mut().filter(|job| job.is_open()).collect();
+        if (self.blocks || context.settings.pool_every_call) && self.client.session().is_none() {
+            let owner = |job: &Job| Some(self.layout.shard(job.slot).ok()?.master.address().clone());
+            open.sort_by_cached_key(|job| job.named_node().cloned().or_else(|| owner(job)));
+        }
+        open
+    }
+
     pub async fn connection(&mut self, job: &Job) -> Result<Arc<Connection>> {
         self.client.context().check_open()?;
         let command = job.command();
@@ -63,7 +73,7 @@ impl<'a> Round<'a> {
         let addressed_replica = command.node().is_some() && !layout.is_master(node.address());
         let connection = match replica.or(addressed_replica.then_some(node)) {
             Some(replica) => Ok(replica.connection(Lane::Replica)),
-            None => self.master_connection(node, job.deadline).await,
+            None => self.master_connection(node, job).await,
         };
         self.connections.push((node.clone(), connection.clone()));
         connection
@@ -74,7 +84,10 @@ impl<'a> Round<'a> {
         connection.lane == Lane::Replica && matches!(self.policy, ReadFrom::PreferReplica | ReadFrom::Any)
     }
 
-    async fn master_connection(&mut self, node: &Node, deadline: Instant) -> Result<Arc<Connection>> {
+    async fn master_connection(&mut self, node: &Node, job: &Job) -> Result<Arc<Connection>> {
+        if self.confirms && !self.layout.is_master(node.address()) {
+            self.client.directory().learn_confirmations(node, !job.is_asking(), job.deadline).await?;
+        }
         if self.confirms && node.endpoint.confirmations.load(Ordering::Relaxed) > 0 {
             return Ok(node.connection(Lane::Confirmed));
         }
@@ -83,7 +96,7 @@ impl<'a> Round<'a> {
             (false, true) => &node.sessions,
             (false, false) => return Ok(node.connection(Lane::Shared)),
         };
-        let loan = pool.lend(Some(deadline)).await?;
+        let loan = pool.lend(Some(job.deadline)).await?;
         let connection = loan.connection().clone();
         self.loans.push(loan);
         Ok(connection)

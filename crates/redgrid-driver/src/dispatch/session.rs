@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use tokio::sync::OnceCell;
 
@@ -18,6 +18,8 @@ pub(crate) struct Session {
     in_multi: AtomicBool,
     /// Changed in a way that the next borrower must not inherit.
     altered: AtomicBool,
+    /// While there are any, the flags may be ahead of the server: a cancelled `EXEC` may never have left.
+    unanswered: AtomicUsize,
 }
 
 impl Session {
@@ -34,13 +36,22 @@ impl Session {
         };
         let connection = self.loan.get_or_try_init(|| borrow).await?.connection();
         let address = &connection.endpoint.address;
+        if command.node().is_some_and(|node| node != address) {
+            let cause = "it is for another node than this session's; run it outside the session";
+            return Err(Error::new(ErrorKind::InvalidInput, cause).at(address));
+        }
         if slot.is_some() && client.directory().peek().shard(slot)?.master.address() != address {
             let cause =
                 "its key is on another node than this session; give the session's keys one {hash tag}";
             return Err(Error::new(ErrorKind::InvalidInput, cause).at(address));
         }
         self.note(command);
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
         Ok(connection.clone())
+    }
+
+    pub(super) fn note_answer(&self) {
+        self.unanswered.fetch_sub(1, Ordering::Relaxed);
     }
 
     /// Follows what the command does to the connection's state.
@@ -68,7 +79,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         let dirty = *self.watching.get_mut() || *self.in_multi.get_mut() || *self.altered.get_mut();
-        if let Some(loan) = self.loan.get().filter(|_| dirty) {
+        if let Some(loan) = self.loan.get().filter(|_| dirty || self.unanswered.load(Ordering::Relaxed) > 0) {
             loan.connection().retire();
         }
     }

@@ -52,8 +52,8 @@ impl Credentials {
 
 /// A source of credentials that rotate.
 ///
-/// It is asked before each new connection and on a timer. When its answer changes, open connections
-/// authenticate again.
+/// It is asked on connecting, on a timer, and when a server refuses its last answer. When its answer changes,
+/// open connections authenticate again.
 #[derive(Clone)]
 pub struct CredentialsProvider {
     fetch: Arc<dyn Fn() -> BoxFuture<'static, Result<Credentials>> + Send + Sync>,

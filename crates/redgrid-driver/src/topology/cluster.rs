@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use super::probe::{ask, gather};
-use super::{Confirmers, Directory, SLOTS, ShardView};
+use super::{Confirmers, Directory, SLOTS, ShardView, Survey};
 use crate::commands::table;
 use crate::settings::Address;
 use crate::{Command, Error, ErrorKind, Result};
@@ -12,14 +12,11 @@ use crate::{Command, Error, ErrorKind, Result};
 /// How many known nodes are asked at once. One that is cut off from the rest has an old view.
 const SAMPLE: usize = 3;
 
-pub(super) async fn discover(
-    directory: &Directory,
-    seeds: &[Address],
-    deadline: Instant,
-) -> Result<Vec<ShardView>> {
+pub(super) async fn discover(directory: &Directory, seeds: &[Address], deadline: Instant) -> Result<Survey> {
     let layout = directory.layout();
     let responsive = layout.nodes().filter(|node| node.endpoint.is_responsive());
     let mut asked = fastrand::choose_multiple(responsive.map(|node| node.address()), SAMPLE);
+    let sampled = asked.len();
     // The seeds' names may lead to new addresses.
     if asked.len() < SAMPLE || !directory.is_calm() {
         asked.extend(seeds);
@@ -30,9 +27,10 @@ pub(super) async fn discover(
     let served = |shards: &[ShardView]| {
         shards.iter().flat_map(|shard| &shard.slots).map(|range| range.len()).sum::<usize>()
     };
-    let (_, shards) =
+    let conclusive = views.len() * 2 > sampled;
+    let (epoch, shards) =
         views.into_iter().max_by_key(|(epoch, shards)| (*epoch, served(shards))).expect("one answered");
-    Ok(shards)
+    Ok(Survey { shards, sentinels: Vec::new(), epoch, conclusive })
 }
 
 /// One node's view, and the highest epoch in it.
@@ -43,9 +41,13 @@ async fn consult(directory: &Directory, asked: &Address, deadline: Instant) -> R
         true => error.explained(ErrorKind::Config, "it is not a cluster node"),
         false => error,
     })?;
-    let by_name = directory.context.settings.tls.is_some();
-    let members: Vec<_> = text.lines().filter_map(|line| Member::parse(line, asked, by_name)).collect();
-    let reachable = |member: &Member<'_>| directory.context.translate(member.address.clone());
+    let members: Vec<_> = text.lines().filter_map(|line| Member::parse(line, asked)).collect();
+    // A certificate names the host, not its address.
+    if directory.context.settings.tls.is_some() {
+        let names = members.iter().filter_map(|member| Some((member.address.clone(), member.name.clone()?)));
+        *directory.names.lock() = names.collect();
+    }
+    let reachable = |member: &Member<'_>| directory.locate(&member.address);
     let shard = |master: &Member<'_>| {
         let replicas =
             members.iter().filter(|member| member.master_id == master.id && !member.has_flag("fail"));
@@ -55,7 +57,7 @@ async fn consult(directory: &Directory, asked: &Address, deadline: Instant) -> R
             replicas: replicas.map(reachable).collect(),
             slots: master.slots.clone(),
             confirmers: if promotable {
-                Confirmers::Healthy { settled: false }
+                Confirmers::Healthy { unseen: Vec::new() }
             } else {
                 Confirmers::Count(0)
             },
@@ -72,6 +74,8 @@ async fn consult(directory: &Directory, asked: &Address, deadline: Instant) -> R
 struct Member<'a> {
     id: &'a str,
     address: Address,
+    /// The same port at the host name that it announces.
+    name: Option<Address>,
     flags: &'a str,
     master_id: &'a str,
     epoch: u64,
@@ -79,15 +83,13 @@ struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
-    /// `by_name` prefers an announced host name, which is what a certificate names.
-    fn parse(line: &'a str, asked: &Address, by_name: bool) -> Option<Self> {
+    fn parse(line: &'a str, asked: &Address) -> Option<Self> {
         let fields: Vec<_> = line.split(' ').collect();
         let &[id, place, flags, master_id, _, _, epoch, _, ref slots @ ..] = &fields[..] else { return None };
-        let mut address = parse_address(place.split(['@', ',']).next()?, asked)?;
-        let name = place.split(',').nth(1).filter(|name| by_name && !name.is_empty());
-        if let (Address::Tcp { host, .. }, Some(name)) = (&mut address, name) {
-            name.clone_into(host);
-        }
+        let address = parse_address(place.split(['@', ',']).next()?, asked)?;
+        let Address::Tcp { port, .. } = address else { return None };
+        let name =
+            place.split(',').nth(1).filter(|name| !name.is_empty()).map(|name| Address::tcp(name, port));
         // Slots on the move are in brackets, and do not parse.
         let range = |text: &&str| {
             let (first, last) = text.split_once('-').unwrap_or((text, text));
@@ -95,7 +97,7 @@ impl<'a> Member<'a> {
                 .filter(|range| !range.is_empty())
         };
         let slots = slots.iter().filter_map(range).collect();
-        let member = Self { id, address, flags, master_id, epoch: epoch.parse().ok()?, slots };
+        let member = Self { id, address, name, flags, master_id, epoch: epoch.parse().ok()?, slots };
         (!member.has_flag("noaddr") && !member.has_flag("handshake")).then_some(member)
     }
 
@@ -122,13 +124,12 @@ mod tests {
     fn lines_of_every_generation_parse() {
         let asked = Address::tcp("seed", 7000);
         let line = "a1 ::1:7001@17001,cache-1,tls-port=0 myself,master - 0 0 5 connected 0-99 200 [300->-b2]";
-        let member = Member::parse(line, &asked, false).unwrap();
+        let member = Member::parse(line, &asked).unwrap();
         assert_eq!((member.address, member.epoch), (Address::tcp("::1", 7001), 5));
         assert_eq!(member.slots, [0..=99, 200..=200]);
-        assert_eq!(Member::parse(line, &asked, true).unwrap().address, Address::tcp("cache-1", 7001));
-        let alone =
-            Member::parse("a1 :7000@17000 myself,master - 0 0 0 connected 0-16384", &asked, true).unwrap();
+        assert_eq!(member.name, Some(Address::tcp("cache-1", 7001)));
+        let alone = Member::parse("a1 :7000@17000 myself,master - 0 0 0 connected 0-16384", &asked).unwrap();
         assert_eq!((alone.address, alone.slots), (asked.clone(), vec![]));
-        assert!(Member::parse("b2 :0@0 master,noaddr - 0 0 0 disconnected", &asked, false).is_none());
+        assert!(Member::parse("b2 :0@0 master,noaddr - 0 0 0 disconnected", &asked).is_none());
     }
 }

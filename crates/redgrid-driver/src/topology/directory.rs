@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -7,13 +7,18 @@ use arc_swap::{ArcSwap, Guard};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::probe::{Replication, stragglers};
-use super::{Confirmers, Layout, Shard, ShardView, cluster, fixed, sentinel};
+use super::confirmers::Roll;
+use super::probe::Replication;
+use super::survey::Belief;
+use super::{Layout, Shard, ShardView, Survey, cluster, fixed, sentinel};
 use crate::connection::Endpoint;
 use crate::context::Context;
 use crate::node::Node;
 use crate::settings::{Address, Topology};
-use crate::{Event, Result};
+use crate::{Event, Outcome, Result};
+
+/// How long the layout gets to catch up with a `MOVED`.
+const CATCH_UP: Duration = Duration::from_millis(500);
 
 /// The nodes of one client, and the layout that they are in.
 pub(crate) struct Directory {
@@ -25,16 +30,18 @@ pub(crate) struct Directory {
     nodes: Mutex<HashMap<Address, Arc<Node>>>,
     /// What the layout was made from.
     views: Mutex<(Vec<ShardView>, Vec<Address>)>,
-    /// The replicas that confirm, with their masters.
-    confirming: Mutex<HashSet<(Address, Address)>>,
+    belief: Mutex<Belief>,
+    confirmers: Roll,
+    /// The host names of cluster nodes that redirects name by their IP address.
+    pub(super) names: Mutex<HashMap<Address, Address>>,
     /// Whether the last refresh failed or saw a change under way.
     unsettled: AtomicBool,
 }
 
 impl Directory {
     pub fn new(context: Arc<Context>) -> Arc<Self> {
-        let (changes, layout, nodes, views, confirming, unsettled) = Default::default();
-        Arc::new(Self { context, changes, layout, nodes, views, confirming, unsettled })
+        let (changes, layout, nodes, views, belief, confirmers, names, unsettled) = Default::default();
+        Arc::new(Self { context, changes, layout, nodes, views, belief, confirmers, names, unsettled })
     }
 
     /// For a quick look; not to be held across an await.
@@ -61,6 +68,33 @@ impl Directory {
         self.nodes.lock().entry(address.clone()).or_insert_with(new).clone()
     }
 
+    /// Where this process reaches the node that a redirect names.
+    pub fn locate(&self, announced: &Address) -> Address {
+        let named = self.names.lock().get(announced).unwrap_or(announced).clone();
+        self.context.translate(named)
+    }
+
+    /// Finds out how many replicas confirm for a node that a redirect has named ahead of the layout.
+    ///
+    /// A node that was just promoted has yet to see its replicas, so a `moved` slot waits for the layout.
+    pub async fn learn_confirmations(&self, node: &Node, moved: bool, deadline: Instant) -> Result<()> {
+        let (mut changes, limit) = (self.changes.subscribe(), deadline.min(Instant::now() + CATCH_UP));
+        let is_known = || self.peek().is_master(node.address());
+        if moved {
+            let _ = tokio::time::timeout_at(limit.into(), changes.wait_for(|()| is_known())).await;
+        }
+        let mut count = 0;
+        if !is_known() {
+            let own = Replication::of(node, deadline).await;
+            count = own.map_err(|error| error.with_outcome(Outcome::NotSent))?.online_replicas();
+        }
+        // A layout that has come meanwhile knows better.
+        let (shards, _) = &*self.views.lock();
+        let known = shards.iter().find(|view| view.master == *node.address());
+        node.endpoint.confirmations.store(known.map_or(count, ShardView::confirmations), Ordering::Relaxed);
+        Ok(())
+    }
+
     pub fn all_nodes(&self) -> Vec<Arc<Node>> {
         self.nodes.lock().values().cloned().collect()
     }
@@ -73,62 +107,32 @@ impl Directory {
 
     /// Asks the servers for the topology, and routes by it from now on.
     pub async fn refresh(&self, limit: Duration) -> Result<()> {
-        let discovered = self.discover(Instant::now() + limit).await;
-        self.unsettled.store(discovered.is_err(), Ordering::Relaxed);
-        let (mut shards, sentinels) = discovered?;
+        let survey = self.survey(Instant::now() + limit).await;
+        let survey = survey.inspect_err(|_| self.unsettled.store(true, Ordering::Relaxed))?;
+        if !self.belief.lock().accepts(&survey, Instant::now()) {
+            return Ok(());
+        }
+        let Survey { mut shards, sentinels, .. } = survey;
         shards.sort_by_key(|shard| shard.slots.first().map(|range| *range.start()));
         shards.iter_mut().for_each(|shard| shard.replicas.sort());
-        self.count_confirmers(&mut shards, limit).await;
+        let pending = self.confirmers.call(self, &mut shards, limit).await;
+        self.unsettled.store(pending, Ordering::Relaxed);
         self.install(shards, sentinels);
         Ok(())
     }
 
-    async fn discover(&self, deadline: Instant) -> Result<(Vec<ShardView>, Vec<Address>)> {
-        let shards = match &self.context.settings.topology {
-            Topology::Standalone(server) => vec![fixed::given_master(self, server, &[], deadline).await?],
+    async fn survey(&self, deadline: Instant) -> Result<Survey> {
+        match &self.context.settings.topology {
+            Topology::Standalone(server) => fixed::given_master(self, server, &[], deadline).await,
             Topology::MasterReplica { master, replicas } => {
-                vec![fixed::given_master(self, master, replicas, deadline).await?]
+                fixed::given_master(self, master, replicas, deadline).await
             }
-            Topology::Replicated(nodes) => vec![fixed::find_master(self, nodes, deadline).await?],
-            Topology::Cluster(seeds) => cluster::discover(self, seeds, deadline).await?,
+            Topology::Replicated(nodes) => fixed::find_master(self, nodes, deadline).await,
+            Topology::Cluster(seeds) => cluster::discover(self, seeds, deadline).await,
             Topology::Sentinel { master_name, sentinels } => {
-                let (shard, sentinels) = sentinel::discover(self, master_name, sentinels, deadline).await?;
-                return Ok((vec![shard], sentinels));
-            }
-        };
-        Ok((shards, Vec::new()))
-    }
-
-    /// Turns each shard's healthy replicas into a count.
-    ///
-    /// A replica that has never been in sync cannot be promoted, so its first sync holds up no lock. Once
-    /// it counts, it does until the majority drops it, whatever it says of itself.
-    async fn count_confirmers(&self, shards: &mut [ShardView], limit: Duration) {
-        let start = Instant::now();
-        let mut candidates = HashMap::new();
-        for shard in shards.iter() {
-            if let Confirmers::Healthy { settled } = shard.confirmers {
-                candidates.extend(
-                    shard.replicas.iter().map(|replica| ((shard.master.clone(), replica.clone()), settled)),
-                );
+                sentinel::discover(self, master_name, sentinels, deadline).await
             }
         }
-        let before = self.confirming.lock().clone();
-        let newcomers =
-            candidates.iter().filter(|(pair, _)| !before.contains(pair)).map(async |(pair, &settled)| {
-                let own = Replication::of(&self.node(&pair.1), start + limit).await?;
-                Ok((own.has_never_synced() || (own.is_master() && settled)).then(|| pair.clone()))
-            });
-        let not_ready: Vec<_> = stragglers(newcomers.collect(), start).await.into_iter().flatten().collect();
-        self.unsettled.fetch_or(!not_ready.is_empty(), Ordering::Relaxed);
-        let confirming: HashSet<_> =
-            candidates.into_keys().filter(|pair| !not_ready.contains(pair)).collect();
-        for shard in shards.iter_mut().filter(|shard| matches!(shard.confirmers, Confirmers::Healthy { .. }))
-        {
-            shard.replicas.retain(|replica| confirming.contains(&(shard.master.clone(), replica.clone())));
-            shard.confirmers = Confirmers::Count(shard.replicas.len());
-        }
-        *self.confirming.lock() = confirming;
     }
 
     fn install(&self, shards: Vec<ShardView>, sentinels: Vec<Address>) {
@@ -150,7 +154,7 @@ impl Directory {
         for node in old.nodes() {
             let demoted = old.is_master(node.address()) && !new.is_master(node.address());
             if demoted || new.find(node.address()).is_none() {
-                node.retire_connections();
+                node.step_down();
             }
         }
         self.announce(&views.0, &shards);
@@ -176,15 +180,6 @@ impl Directory {
             if remaining < before.confirmations() {
                 self.context.emit(Event::FewerReplicas { master: after.master.clone(), remaining });
             }
-        }
-    }
-}
-
-impl ShardView {
-    fn confirmations(&self) -> usize {
-        match self.confirmers {
-            Confirmers::Count(count) => count,
-            Confirmers::Healthy { .. } => self.replicas.len(),
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use std::time::Instant;
 
-use super::probe::{Replication, ask, gather};
-use super::{Confirmers, Directory, ShardView};
-use crate::commands::table;
+use super::probe::{Replication, gather};
+use super::{Confirmers, Directory, ShardView, Survey};
 use crate::settings::Address;
-use crate::{Command, Error, ErrorKind, Result, Value};
+use crate::{Error, ErrorKind, Result};
 
 /// A master that is given, with any replicas to read from.
 pub(super) async fn given_master(
@@ -14,10 +13,17 @@ pub(super) async fn given_master(
     master: &Address,
     replicas: &[Address],
     deadline: Instant,
-) -> Result<ShardView> {
-    let replication = Replication::of(&directory.node(master), deadline).await?;
-    let confirmers = Confirmers::Count(replication.online_replicas());
-    Ok(ShardView { master: master.clone(), replicas: replicas.to_vec(), slots: Vec::new(), confirmers })
+) -> Result<Survey> {
+    let node = directory.node(master);
+    let own = Replication::of(&node, deadline).await?;
+    if own.is_replica() && !directory.context.is_standalone() {
+        // Its name may lead to the new master by now, which only new connections find.
+        node.step_down();
+        return Err(Error::new(ErrorKind::Connection, "it is a replica, not the master").at(master));
+    }
+    let confirmers = Confirmers::Count(if own.is_known() { own.online_replicas() } else { replicas.len() });
+    let (master, replicas) = (master.clone(), replicas.to_vec());
+    Ok(Survey::of(ShardView { master, replicas, slots: Vec::new(), confirmers }))
 }
 
 /// Whichever of the nodes is the master now.
@@ -25,35 +31,36 @@ pub(super) async fn find_master(
     directory: &Directory,
     nodes: &[Address],
     deadline: Instant,
-) -> Result<ShardView> {
+) -> Result<Survey> {
     let answers = gather(nodes.iter().map(async |address| {
-        let node = directory.node(address);
-        let replication = Replication::of(&node, deadline).await?;
-        let is_master = match replication.is_known() {
-            true => replication.is_master(),
-            false => {
-                let role: Vec<Value> = ask(&node, Command::new(&table::ROLE), deadline).await?;
-                role.first().and_then(Value::as_str) == Some("master")
-            }
-        };
-        Ok((address, is_master, replication))
+        let own = Replication::of(&directory.node(address), deadline).await?;
+        let denied = "it allows neither INFO nor ROLE, so its role is unknown; name the master instead";
+        own.is_known()
+            .then_some((address, own))
+            .ok_or_else(|| Error::new(ErrorKind::Config, denied).at(address))
     }))
     .await?;
-    let (masters, replicas): (Vec<_>, Vec<_>) = answers.iter().partition(|(_, is_master, _)| *is_master);
+    let (replicas, masters): (Vec<_>, Vec<_>) = answers.iter().partition(|(_, own)| own.is_replica());
     // An old master may still call itself one for a while.
     let layout = directory.layout();
-    let (master, _, replication) = masters
+    let (master, own) = masters
         .iter()
-        .max_by_key(|(address, _, own)| {
-            let promoted = masters.iter().any(|(other, _, theirs)| other != address && own.succeeds(theirs));
+        .max_by_key(|(address, own)| {
+            let promoted = masters.iter().any(|(_, theirs)| own.succeeds(theirs));
             (promoted, own.online_replicas(), layout.is_master(address))
         })
         .ok_or_else(|| Error::new(ErrorKind::Connection, "none of the nodes that answered is a master"))?;
-    let replicas = replicas.iter().filter(|(_, _, own)| own.is_in_sync() || !own.is_known());
-    Ok(ShardView {
+    // A master that is merely slow to answer keeps its place.
+    let conclusive = layout.shards.iter().all(|present| {
+        let answered = answers.iter().any(|(address, _)| *address == present.master.address());
+        answered || !present.master.endpoint.is_responsive()
+    });
+    let replicas = replicas.iter().filter(|(_, own)| own.is_in_sync());
+    let shard = ShardView {
         master: (*master).clone(),
-        replicas: replicas.map(|(address, ..)| (*address).clone()).collect(),
+        replicas: replicas.map(|(address, _)| (*address).clone()).collect(),
         slots: Vec::new(),
-        confirmers: Confirmers::Count(replication.online_replicas()),
-    })
+        confirmers: Confirmers::Count(own.online_replicas()),
+    };
+    Ok(Survey { conclusive, ..Survey::of(shard) })
 }

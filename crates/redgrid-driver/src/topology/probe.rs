@@ -11,7 +11,7 @@ use crate::commands::{Flag, table};
 use crate::connection::Lane;
 use crate::dispatch::interpret;
 use crate::node::Node;
-use crate::{Command, Error, ErrorKind, FromReply, Result};
+use crate::{Command, Error, ErrorKind, FromReply, Result, Value};
 
 /// Asks once, failing as soon as the connection does.
 pub(super) async fn ask<T: FromReply>(node: &Node, command: Command, deadline: Instant) -> Result<T> {
@@ -58,52 +58,65 @@ fn is_silence(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout)
 }
 
-/// What a node says of its own replication. Empty where `INFO` is denied.
-#[derive(Default)]
-pub(super) struct Replication(HashMap<String, String>);
+/// `None` if the server does not have or allow the command.
+async fn ask_if_allowed<T: FromReply>(node: &Node, command: Command, deadline: Instant) -> Result<Option<T>> {
+    match ask(node, command, deadline).await {
+        Err(error) if matches!(error.code(), Some("ERR" | "NOPERM")) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+/// What a node says of its own replication.
+pub(super) enum Replication {
+    Info(HashMap<String, String>),
+    /// Where `INFO` is denied. `ROLE` tells less.
+    Role(Vec<Value>),
+    Unknown,
+}
 
 impl Replication {
     /// A replica that has not acknowledged for this many seconds has been left behind.
     const MAX_LAG: u64 = 10;
 
     pub async fn of(node: &Node, deadline: Instant) -> Result<Self> {
-        match ask::<String>(node, Command::new(&table::INFO).arg("replication"), deadline).await {
-            Ok(text) => {
-                let fields = text.lines().filter_map(|line| line.split_once(':'));
-                Ok(Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
-            }
-            Err(error)
-                if matches!(error.code(), Some("ERR" | "NOPERM")) && error.kind() == ErrorKind::Server =>
-            {
-                Ok(Self::default())
-            }
-            Err(error) => Err(error),
+        let info = Command::new(&table::INFO).arg("replication");
+        if let Some(text) = ask_if_allowed::<String>(node, info, deadline).await? {
+            let fields = text.lines().filter_map(|line| line.split_once(':'));
+            return Ok(Self::Info(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()));
+        }
+        Ok(ask_if_allowed(node, Command::new(&table::ROLE), deadline)
+            .await?
+            .map_or(Self::Unknown, Self::Role))
+    }
+
+    /// A field of `INFO`, or the word at a position in the reply to `ROLE`.
+    fn fact(&self, name: &str, position: Option<usize>) -> Option<&str> {
+        match self {
+            Self::Info(fields) => fields.get(name).map(String::as_str),
+            Self::Role(words) => words.get(position?)?.as_str(),
+            Self::Unknown => None,
         }
     }
 
-    fn field(&self, name: &str) -> &str {
-        self.0.get(name).map_or("", String::as_str)
-    }
-
     pub fn is_known(&self) -> bool {
-        !self.0.is_empty()
+        self.fact("role", Some(0)).is_some()
     }
 
-    pub fn is_master(&self) -> bool {
-        self.field("role") == "master"
+    pub fn is_replica(&self) -> bool {
+        matches!(self.fact("role", Some(0)), Some("slave" | "replica"))
     }
 
     pub fn is_in_sync(&self) -> bool {
-        self.field("master_link_status") == "up"
+        matches!(self.fact("master_link_status", Some(3)), Some("up" | "connected"))
     }
 
     pub fn has_never_synced(&self) -> bool {
-        self.field("master_link_down_since_seconds") == "-1"
+        self.fact("master_link_down_since_seconds", None) == Some("-1")
     }
 
     /// Whether it was promoted out of `other`'s replicas.
     pub fn succeeds(&self, other: &Self) -> bool {
-        self.field("master_replid2") == other.field("master_replid")
+        self.fact("master_replid2", None).is_some_and(|id| Some(id) == other.fact("master_replid", None))
     }
 
     /// A master's replicas that are keeping up.
@@ -112,6 +125,13 @@ impl Replication {
             let lag = replica.rsplit_once("lag=").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
             replica.contains("state=online") && lag.unwrap_or(0) <= Self::MAX_LAG
         };
-        self.0.values().filter(keeps_up).count()
+        match self {
+            Self::Info(fields) => fields.values().filter(keeps_up).count(),
+            Self::Role(words) => match words.get(2) {
+                Some(Value::Array(online)) => online.len(),
+                _ => 0,
+            },
+            Self::Unknown => 0,
+        }
     }
 }

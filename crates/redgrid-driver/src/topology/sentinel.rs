@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Instant;
 
 use super::probe::{ask, gather, stragglers};
-use super::{Confirmers, Directory, ShardView};
+use super::{Confirmers, Directory, ShardView, Survey};
 use crate::commands::table;
 use crate::settings::Address;
 use crate::{Command, Error, ErrorKind, Result};
@@ -23,15 +23,16 @@ struct Replica {
     address: Address,
     is_down: bool,
     is_promotable: bool,
+    /// Whether the sentinel has ever seen it replicate.
+    was_seen: bool,
 }
 
-/// The shard, and every sentinel that is known.
 pub(super) async fn discover(
     directory: &Directory,
     name: &str,
     seeds: &[Address],
     deadline: Instant,
-) -> Result<(ShardView, Vec<Address>)> {
+) -> Result<Survey> {
     let (start, layout) = (Instant::now(), directory.layout());
     let known = layout.sentinels.iter().map(|node| node.address());
     let asked: BTreeSet<_> = seeds.iter().chain(known).cloned().collect();
@@ -44,34 +45,34 @@ pub(super) async fn discover(
     let opinions: BTreeMap<_, _> =
         opinions.into_iter().map(|opinion| (opinion.id.clone(), opinion)).collect();
     let opinions: Vec<_> = opinions.into_values().collect();
-    Ok((agree(&opinions), seeds.iter().cloned().chain(peers).collect::<BTreeSet<_>>().into_iter().collect()))
+    let sentinels: BTreeSet<_> = seeds.iter().cloned().chain(peers).collect();
+    Ok(agree(&opinions, sentinels.into_iter().collect()))
 }
 
-fn agree(opinions: &[Opinion]) -> ShardView {
+fn agree(opinions: &[Opinion], sentinels: Vec<Address>) -> Survey {
     let newest =
         opinions.iter().max_by_key(|opinion| (opinion.epoch, opinion.failing_over)).expect("one answered");
-    let sentinels = newest.peers.len() + 1;
-    let majority = sentinels / 2 + 1;
+    let majority = newest.peers.len().div_ceil(2) + 1;
     let listed = || opinions.iter().flat_map(|opinion| &opinion.replicas);
     let down_votes =
         |address: &Address| listed().filter(|replica| replica.is_down && replica.address == *address).count();
     let healthy: Vec<_> = listed()
         .filter(|replica| replica.address != newest.master && down_votes(&replica.address) < majority)
         .collect();
+    let replicas: BTreeSet<_> = healthy.iter().map(|replica| replica.address.clone()).collect();
     // WAIT counts every replica alike, so only waiting for all of them covers the promotable ones.
     let confirmers = if healthy.iter().any(|replica| replica.is_promotable) {
-        let settled = opinions.len() >= majority && !opinions.iter().any(|opinion| opinion.failing_over);
-        Confirmers::Healthy { settled }
+        let was_seen =
+            |address: &Address| listed().any(|replica| replica.was_seen && replica.address == *address);
+        Confirmers::Healthy {
+            unseen: replicas.iter().filter(|address| !was_seen(address)).cloned().collect(),
+        }
     } else {
         Confirmers::Count(0)
     };
-    let replicas: BTreeSet<_> = healthy.iter().map(|replica| replica.address.clone()).collect();
-    ShardView {
-        master: newest.master.clone(),
-        replicas: replicas.into_iter().collect(),
-        slots: Vec::new(),
-        confirmers,
-    }
+    let (master, replicas) = (newest.master.clone(), replicas.into_iter().collect());
+    let shards = vec![ShardView { master, replicas, slots: Vec::new(), confirmers }];
+    Survey { shards, sentinels, epoch: newest.epoch, conclusive: opinions.len() >= majority }
 }
 
 async fn consult(
@@ -109,7 +110,13 @@ async fn consult(
     };
     let replica = |fields: &Fields| {
         let is_promotable = fields.get("slave-priority").is_none_or(|priority| priority != "0");
-        Some(Replica { address: address(fields)?, is_down: flagged(fields, "s_down"), is_promotable })
+        let was_seen = fields.get("master-port").is_none_or(|port| port != "0");
+        Some(Replica {
+            address: address(fields)?,
+            is_down: flagged(fields, "s_down"),
+            is_promotable,
+            was_seen,
+        })
     };
     Ok(Opinion {
         id: id.unwrap_or_else(|| sentinel.to_string()),

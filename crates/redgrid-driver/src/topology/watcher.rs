@@ -11,7 +11,6 @@ use super::Directory;
 use super::probe::ask;
 use crate::Command;
 use crate::commands::table;
-use crate::settings::Topology;
 
 /// The pace while a master is silent: how long a promotion can go unnoticed.
 const UNSETTLED: Duration = Duration::from_millis(100);
@@ -30,13 +29,12 @@ pub(crate) async fn watch(directory: Arc<Directory>) {
 
 async fn follow_topology(directory: &Directory) {
     let context = &directory.context;
-    let interval = context.settings.scan_interval.unwrap_or(match context.settings.topology {
-        Topology::Sentinel { .. } | Topology::Replicated(_) => Duration::from_secs(1),
-        _ => Duration::from_secs(5),
-    });
-    let moves =
-        !matches!(context.settings.topology, Topology::Standalone(_) | Topology::MasterReplica { .. });
+    let moves = !context.is_standalone();
     loop {
+        // A cluster's map is large, and redirects tell of most changes, but not of a replica's return.
+        let confirming = context.confirming.load(Ordering::Relaxed);
+        let seconds = if !moves || (context.is_cluster() && !confirming) { 5 } else { 1 };
+        let interval = context.settings.scan_interval.unwrap_or(Duration::from_secs(seconds));
         let pace = if moves && !directory.is_calm() { UNSETTLED.min(interval) } else { interval };
         let _ = timeout(pace, context.doubts.notified()).await;
         if context.check_open().is_err() {
@@ -68,7 +66,7 @@ async fn follow_credentials(directory: &Directory) {
     let mut seen = context.rotations();
     loop {
         sleep(provider.interval).await;
-        let _ = timeout(context.settings.connect_timeout, context.refresh_credentials()).await;
+        let _ = context.refresh_credentials(context.rotations()).await;
         if std::mem::replace(&mut seen, context.rotations()) != seen {
             directory.all_nodes().iter().flat_map(|node| node.connections()).for_each(|open| open.nudge());
         }
