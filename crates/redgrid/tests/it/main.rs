@@ -6,3 +6,4 @@ mod core;
 mod lock;
 mod messaging;
 mod support;
+mod topology;
