@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/redis/rueidis"
 	"github.com/redis/rueidis/rueidislock"
@@ -15,9 +16,13 @@ const hotLock, hotCounter = "hot:lock", "hot:counter"
 // A context that cannot be cancelled takes rueidis's fastest path.
 var ctx = context.Background()
 
-// One connection makes larger batches than the default of up to four.
+// The flush delay is the one that its docs suggest. With it, and on one connection, it writes large batches.
 func clientOption(address string) rueidis.ClientOption {
-	return rueidis.ClientOption{InitAddress: []string{address}, PipelineMultiplex: -1}
+	return rueidis.ClientOption{
+		InitAddress:       []string{address},
+		PipelineMultiplex: -1,
+		MaxFlushDelay:     20 * time.Microsecond,
+	}
 }
 
 func connectRueidis(address string) (contender, error) {

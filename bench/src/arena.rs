@@ -20,8 +20,8 @@ use crate::process::Process;
 const SAMPLES: f64 = 5_000.0;
 const WARM_UP_WINDOW: Duration = Duration::from_millis(100);
 const JIT_WINDOW: Duration = Duration::from_millis(500);
-/// A JVM is warm when its compiler takes less than this share of a window, twice in a row.
-const JIT_IDLE_SHARE: f64 = 0.05;
+/// A JVM is warm when its compiler takes less than this share of a window.
+const JIT_IDLE_SHARE: f64 = 0.1;
 const JIT_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Arena<'a> {
@@ -78,16 +78,19 @@ impl<'a> Arena<'a> {
         if contender.program() != Program::Java {
             return Ok(self.time(case, contender, WARM_UP_WINDOW, UNTIMED)?.rate);
         }
-        let (start, mut idle_windows) = (Instant::now(), 0);
+        let start = Instant::now();
         loop {
             // Some are timed, so that the compiler sees that branch too.
             let round = self.time(case, contender, JIT_WINDOW, 101)?;
-            idle_windows = if round.compiling_share < JIT_IDLE_SHARE { idle_windows + 1 } else { 0 };
-            if idle_windows == 2 {
+            if round.compiling_share < JIT_IDLE_SHARE {
                 return Ok(round.rate);
             }
             if start.elapsed() > JIT_LIMIT {
-                eprintln!("{contender} is still compiling after {JIT_LIMIT:?} of {}", case.name);
+                let share = round.compiling_share * 100.0;
+                eprintln!(
+                    "{contender} still compiles {share:.0}% of the time after {JIT_LIMIT:?} of {}",
+                    case.name
+                );
                 return Ok(round.rate);
             }
         }

@@ -72,12 +72,14 @@ impl Program {
     }
 }
 
-/// The collector for throughput, a heap that is already paged in, and none of Netty's leak sampling.
-const JVM_OPTIONS: [&str; 5] = [
+const JVM_OPTIONS: [&str; 6] = [
+    // The collector for throughput, on a heap that is already paged in.
     "-XX:+UseParallelGC",
     "-Xms512m",
     "-Xmx512m",
     "-XX:+AlwaysPreTouch",
+    // Brings the optimising compiler in after fewer calls, which shortens the warm-up.
+    "-XX:CompileThresholdScaling=0.3",
     "-Dio.netty.leakDetection.level=disabled",
 ];
 

@@ -15,6 +15,7 @@ mod report;
 mod target;
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use bench_worker::Endpoint;
@@ -25,7 +26,11 @@ use contender::Contender;
 use options::Options;
 use report::Report;
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    bench_worker::exit_code(run())
+}
+
+fn run() -> Result<()> {
     // The harness starts itself again to give redgrid a process of its own.
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [flag, _name, endpoint @ ..] if flag == "--worker" => {

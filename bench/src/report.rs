@@ -27,6 +27,9 @@ impl Report {
                 Err(error) => self.failure(&format!("{contender} in {title}"), &error),
             }
         }
+        if results.is_empty() {
+            return;
+        }
         let table = table(&results, case.processes > 1);
         self.tables += &format!("\n### {title}\n\n{}\n\n{}", case.summary(), markdown(&table));
         print_aligned(&table);

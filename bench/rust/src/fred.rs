@@ -15,8 +15,7 @@ impl Client for Fred {
         if let Some(ca_file) = &endpoint.ca_file {
             config.tls = Some(crate::trusting(ca_file)?.into());
         }
-        let client =
-            Builder::from_config(config).with_connection_config(|it| it.tcp.nodelay = Some(true)).build()?;
+        let client = Builder::from_config(config).build()?;
         client.init().await?;
         Ok(Self(client))
     }

@@ -1,4 +1,7 @@
 //! The Rust peers: `bench-peers CONTENDER TOPOLOGY ADDRESSES [CA_FILE]`.
+//!
+//! All run with Nagle's algorithm on. They often write one command at a time, and the kernel's batching then more
+//! than doubles their rate, at no cost to a lone caller.
 
 mod fred;
 mod redis_rs;
@@ -6,12 +9,17 @@ mod rslock;
 mod rustis;
 
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use bench_worker::{Endpoint, serve};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    bench_worker::exit_code(run())
+}
+
+fn run() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let Some((contender, endpoint)) = args.split_first() else { bail!("expected a contender's name") };
     let endpoint = Endpoint::from_args(endpoint)?;

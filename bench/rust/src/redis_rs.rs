@@ -5,8 +5,7 @@ use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
-use redis::io::tcp::TcpSettings;
-use redis::{AsyncCommands, AsyncConnectionConfig, IntoConnectionInfo, TlsCertificates};
+use redis::{AsyncCommands, AsyncConnectionConfig, TlsCertificates};
 
 /// Its docs advise raising both for many callers; the defaults are 50 commands and 8 KiB.
 const QUEUED_COMMANDS: usize = 1024;
@@ -17,29 +16,22 @@ pub enum RedisRs {
     Cluster(ClusterConnection),
 }
 
-/// A client that sends at once; by default redis-rs leaves Nagle's algorithm on.
 pub fn client(endpoint: &Endpoint) -> Result<redis::Client> {
-    let info = endpoint.url().into_connection_info()?.set_tcp_settings(no_delay());
+    let url = endpoint.url();
     Ok(match &endpoint.ca_file {
         Some(ca_file) => {
             let root_cert = Some(std::fs::read(ca_file)?);
-            redis::Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert })?
+            redis::Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert })?
         }
-        None => redis::Client::open(info)?,
+        None => redis::Client::open(url)?,
     })
-}
-
-fn no_delay() -> TcpSettings {
-    TcpSettings::default().set_nodelay(true)
 }
 
 impl Client for RedisRs {
     async fn connect(endpoint: &Endpoint) -> Result<Self> {
         if endpoint.topology == Topology::Cluster {
-            let cluster = ClusterClient::builder([endpoint.url()])
-                .tcp_settings(no_delay())
-                .write_backpressure_boundary(WRITE_BUFFER)
-                .build()?;
+            let cluster =
+                ClusterClient::builder([endpoint.url()]).write_backpressure_boundary(WRITE_BUFFER).build()?;
             return Ok(Self::Cluster(cluster.get_async_connection().await?));
         }
         // With no timeout it sets no timer per command, like fred and rustis.

@@ -1,4 +1,4 @@
-//! rustis: one multiplexed client. Its defaults are what its docs advise.
+//! rustis: one multiplexed client.
 
 use anyhow::Result;
 use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
@@ -11,6 +11,7 @@ impl Client for Rustis {
     async fn connect(endpoint: &Endpoint) -> Result<Self> {
         let scheme = if endpoint.topology == Topology::Cluster { "redis+cluster" } else { "redis" };
         let mut config = format!("{scheme}://{}", endpoint.addresses[0]).into_config()?;
+        config.no_delay = false;
         if let Some(ca_file) = &endpoint.ca_file {
             config.tls_config = Some(TlsConfig::new(crate::trusting(ca_file)?.into()));
         }

@@ -8,6 +8,8 @@ mod endpoint;
 mod job;
 mod tally;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 
 pub use caller::{Caller, HOT_COUNTER, HOT_LOCK};
@@ -45,6 +47,13 @@ pub fn serve<C: Client>(endpoint: &Endpoint) -> Result<()> {
         println!("{}", tally?);
     }
     Ok(())
+}
+
+/// Prints an error with its causes, on one line.
+pub fn exit_code(outcome: Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }
 
 /// The timed loop: each of the job's callers, on a task of its own, repeats an operation until time is up.

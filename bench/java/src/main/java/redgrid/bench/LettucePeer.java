@@ -2,6 +2,7 @@ package redgrid.bench;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -16,7 +17,9 @@ final class LettucePeer implements Contender {
     LettucePeer(String address) {
         var client = RedisClient.create("redis://" + address);
         var noTimeouts = TimeoutOptions.builder().timeoutCommands(false).build();
-        client.setOptions(ClientOptions.builder().timeoutOptions(noTimeouts).build());
+        // Lettuce writes one command at a time, so Nagle's algorithm does its batching.
+        var nagle = SocketOptions.builder().tcpNoDelay(false).build();
+        client.setOptions(ClientOptions.builder().socketOptions(nagle).timeoutOptions(noTimeouts).build());
         redis = client.connect(ByteArrayCodec.INSTANCE).async();
     }
 

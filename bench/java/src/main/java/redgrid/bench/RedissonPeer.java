@@ -15,7 +15,8 @@ final class RedissonPeer implements Contender {
     private final RedissonClient redisson;
 
     RedissonPeer(String[] addresses) {
-        var config = new Config().setTransportMode(TransportMode.EPOLL);
+        // Zero means two threads for each core, where the default is 32 on any machine.
+        var config = new Config().setTransportMode(TransportMode.EPOLL).setNettyThreads(0);
         if (addresses.length == 1) {
             config.useSingleServer().setAddress("redis://" + addresses[0]);
         } else {
