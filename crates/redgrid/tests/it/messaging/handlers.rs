@@ -3,7 +3,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use redgrid_testkit::eventually_async;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::*;
 use crate::support::direct;
@@ -67,7 +67,7 @@ async fn a_lag_is_reported_and_a_stop_waits_for_the_call_under_way() {
     let gate = permits.clone();
     let handler = move |message: Message<u64>| {
         note(message.value);
-        gate.clone().acquire_owned().map(|permit| Ok(permit?.forget()))
+        gate.clone().acquire_owned().map(|permit| Ok(permit.map(OwnedSemaphorePermit::forget)?))
     };
     let listener = topic.subscribe().buffer(2).listen(handler).on_error(report).await.unwrap();
     let mut witness = topic.subscribe().await.unwrap();
