@@ -29,7 +29,9 @@ pub struct Options {
 
 pub async fn run(Options { node, words }: Options, server: &ServerOptions) -> Result {
     let name = words[0].to_string_lossy().to_uppercase();
-    if name.contains(":/") {
+    if name.is_empty() {
+        return Err(Failure::new(Status::Usage, "the command's name is empty"));
+    } else if name.contains(":/") {
         return Err(Failure::new(Status::Usage, "a URL is not a command; it goes after --url"));
     }
     let mut command = cmd(words[0].as_bytes());
@@ -59,12 +61,18 @@ fn find_node(grid: &Grid, wanted: &str) -> Result<Address> {
 
 /// The library's advice on a command that it will not send is meant for programmers.
 fn explain(name: &str, error: redgrid::Error) -> Failure {
-    let hint = match name {
+    let advice = match name {
         _ if error.kind() != ErrorKind::InvalidInput => return error.into(),
         "SELECT" => "put the database in the URL, as in redis://host/2",
         "AUTH" | "HELLO" => "put the credentials in the URL, as in redis://user:password@host",
-        "SCAN" => "choose the node with --node",
+        "SCAN" => "a cursor belongs to one node; choose it with --node",
+        "MULTI" | "EXEC" | "DISCARD" | "WATCH" | "UNWATCH" => {
+            "a transaction takes several commands; use EVAL"
+        }
+        "MONITOR" | "SUBSCRIBE" | "PSUBSCRIBE" | "SSUBSCRIBE" => {
+            "cmd prints one reply, and cannot follow a feed"
+        }
         _ => return error.into(),
     };
-    Failure::from(error).with_hint(hint)
+    Failure::new(Status::Usage, format!("{name}: {advice}"))
 }

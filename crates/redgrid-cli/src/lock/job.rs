@@ -1,5 +1,6 @@
 //! The command and its children, as a process group of their own that can be stopped as one.
 
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -8,23 +9,25 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{
-    Pid, Signal, WaitOptions, WaitStatus, getpgrp, getpid, getsid, kill_current_process_group, kill_process,
-    kill_process_group, test_kill_process_group, waitpid,
+    Pid, Signal, WaitOptions, WaitStatus, getpgid, getpgrp, getpid, getsid, kill_current_process_group,
+    kill_process, kill_process_group, test_kill_process_group, waitpid,
 };
 
 use super::terminal::Terminal;
-use super::watchdog::Watchdog;
+use super::watchdog::{Watchdog, shell};
 use crate::failure::{Failure, Result, Status};
 use crate::output;
 
 /// No signal tells when a group's last member has gone.
 const POLL: Duration = Duration::from_millis(5);
+const GROUP_CHECK: Duration = Duration::from_millis(100);
 
 pub struct Job {
     /// The time between TERM and KILL.
     pub grace: Duration,
-    /// The command's id, and its group's.
-    leader: Pid,
+    pid: Pid,
+    /// The group that it starts in, and the one that it makes if it is a shell, `timeout` or `setsid`.
+    groups: [Pid; 2],
     ending: Option<WaitStatus>,
     terminal: Option<Terminal>,
     watchdog: Watchdog,
@@ -42,16 +45,23 @@ pub enum Change {
 impl Job {
     pub fn start(command: &[OsString], grace: Duration) -> Result<Self> {
         let mut watchdog = Watchdog::start(grace)?;
-        let child = Command::new(&command[0]).args(&command[1..]).process_group(0).spawn();
-        let leader = Pid::from_child(&child.map_err(|error| {
+        // The group is made first, so that there is no instant at which the command runs unwatched.
+        let mut founder = shell("read -r _", &[])?;
+        let group = Pid::from_child(&founder);
+        watchdog.watch(group);
+        let child = Command::new(&command[0]).args(&command[1..]).process_group(group.as_raw_pid()).spawn();
+        founder.kill().and_then(|()| founder.wait())?;
+        let pid = Pid::from_child(&child.map_err(|error| {
+            watchdog.dismiss();
             let status =
                 if error.kind() == io::ErrorKind::NotFound { Status::NotFound } else { Status::CannotRun };
             Failure::new(status, format!("cannot run {}: {error}", output::quoted(command[0].as_bytes())))
         })?);
-        watchdog.watch(leader);
+        watchdog.watch(pid);
         let job = Self {
             grace,
-            leader,
+            pid,
+            groups: [group, pid],
             ending: None,
             terminal: Terminal::open(),
             watchdog,
@@ -71,7 +81,7 @@ impl Job {
         }
         match signal {
             // These mean something to one program, and would end its children.
-            Signal::USR1 | Signal::USR2 => drop(kill_process(self.leader, signal)),
+            Signal::USR1 | Signal::USR2 => drop(kill_process(self.pid, signal)),
             Signal::TSTP => {
                 self.suspending = true;
                 self.signal(signal);
@@ -84,7 +94,7 @@ impl Job {
     pub fn change(&mut self) -> io::Result<Option<Change>> {
         if self.ending.is_none() {
             let options = WaitOptions::NOHANG | WaitOptions::UNTRACED;
-            let Some((_, status)) = waitpid(Some(self.leader), options)? else { return Ok(None) };
+            let Some((_, status)) = waitpid(Some(self.pid), options)? else { return Ok(None) };
             if let Some(signal) = status.stopping_signal() {
                 return Ok(Some(Change::Stopped(signal)));
             }
@@ -119,11 +129,25 @@ impl Job {
         }
     }
 
+    /// Moves the terminal after a command that has left its first group, where Ctrl-C would reach nobody. No
+    /// signal tells of that, so this keeps looking, and never returns.
+    pub async fn keep_terminal_with_command(&self) -> Infallible {
+        while let Some(terminal) = &self.terminal {
+            tokio::time::sleep(GROUP_CHECK).await;
+            if getpgid(Some(self.pid)) == Ok(self.pid) && terminal.belongs_to(self.groups[0]) {
+                terminal.take_back();
+                self.resume(true);
+            }
+        }
+        std::future::pending().await
+    }
+
     /// Ends the whole group: TERM, and KILL for what is left after the grace.
     pub async fn stop(&mut self) {
         self.wake_with(Signal::TERM);
         let deadline = Instant::now() + self.grace;
-        while self.change().is_ok() && test_kill_process_group(self.leader).is_ok() {
+        while self.change().is_ok() && self.groups.iter().any(|&group| test_kill_process_group(group).is_ok())
+        {
             if Instant::now() >= deadline {
                 self.signal(Signal::KILL);
                 break;
@@ -172,7 +196,7 @@ impl Job {
 
     fn resume(&self, with_terminal: bool) {
         if let Some(terminal) = self.terminal.as_ref().filter(|_| with_terminal) {
-            terminal.lend(self.leader);
+            terminal.lend(getpgid(Some(self.pid)).unwrap_or(self.groups[0]));
         }
         self.signal(Signal::CONT);
     }
@@ -184,7 +208,9 @@ impl Job {
     }
 
     fn signal(&self, signal: Signal) {
-        // It fails if the group is empty already.
-        let _ = kill_process_group(self.leader, signal);
+        for group in self.groups {
+            // It fails for a group that is empty.
+            let _ = kill_process_group(group, signal);
+        }
     }
 }

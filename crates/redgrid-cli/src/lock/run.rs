@@ -106,7 +106,8 @@ async fn supervise(job: &mut Job, hold: &Hold, signals: &mut Signals) -> Result<
             }
             signal = signals.next() => if signal != Signal::CHILD {
                 job.pass_on(signal);
-            }
+            },
+            never = job.keep_terminal_with_command() => match never {},
         }
         match job.change()? {
             Some(Change::Ended) => return Ok(job.finish().await),

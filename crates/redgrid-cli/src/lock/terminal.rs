@@ -26,7 +26,11 @@ impl Terminal {
     }
 
     pub fn is_ours(&self) -> bool {
-        tcgetpgrp(&self.device) == Ok(getpgrp())
+        self.belongs_to(getpgrp())
+    }
+
+    pub fn belongs_to(&self, group: Pid) -> bool {
+        tcgetpgrp(&self.device) == Ok(group)
     }
 
     /// Does nothing in the background.

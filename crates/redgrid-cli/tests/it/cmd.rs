@@ -69,6 +69,8 @@ fn refusals_say_why() {
     let server = Server::start();
     server.cli(["SET", "text", "x"]);
     run(&server.url(), ["cmd", "LLEN", "text"]).fails(65, "WRONGTYPE");
+    run(&server.url(), ["cmd", ""]).fails(64, "empty");
+    run(&server.url(), ["cmd", "MULTI"]).fails(64, "use EVAL");
     run(&server.url(), ["cmd", "GET"]).fails(65, "wrong number of arguments");
     assert!(!run(&server.url(), ["cmd", "NO\x1bPE"]).fails(65, "unknown command").err.contains('\x1b'));
     run(&server.url(), ["cmd", "select", "1"]).fails(64, "in the URL");

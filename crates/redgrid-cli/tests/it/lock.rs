@@ -134,6 +134,17 @@ fn a_lost_lock_stops_the_command_and_its_children() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_command_that_makes_its_own_group_is_waited_for_and_stopped() {
+    let server = Server::start();
+    let words = ["lock", "run", "job", "--lease", "2s", "--", "setsid", "sh", "-c", STUBBORN];
+    let holder = Running::start(&mut redgrid(&server.url(), words));
+    holder.after("pid");
+    assert_eq!(server.cli(["DEL", "job"]), "1");
+    holder.end().fails(76, "the command was stopped");
+}
+
+#[test]
 fn a_loss_is_reported_even_if_the_command_has_ended() {
     let server = Server::start();
     start(&server, "", &format!("'{PROGRAM}' cmd DEL job")).end().fails(76, "no longer held");

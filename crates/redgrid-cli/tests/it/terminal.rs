@@ -36,6 +36,18 @@ fn ctrl_c_releases_the_lock_and_ends_the_script() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_terminal_follows_a_command_into_a_group_of_its_own() {
+    let server = Server::start();
+    let script = format!("$REDGRID lock run job -- timeout 600 {ASK}");
+    let mut terminal = Running::on_terminal(&server.url(), &script);
+    terminal.after("pid=");
+    terminal.send("one\n");
+    assert_eq!(terminal.after("got="), "one");
+    terminal.end().ok();
+}
+
+#[test]
 fn the_command_may_be_an_interactive_shell() {
     let server = Server::start();
     let mut terminal = Running::on_terminal(&server.url(), "$REDGRID lock run job -- bash --norc -i");
