@@ -162,6 +162,14 @@ impl Command {
         self
     }
 
+    /// The same command under `spec`'s name, with `words` in place of the arguments at `range`.
+    /// The name is argument 0.
+    pub fn spliced(&self, spec: &'static Spec, range: std::ops::Range<usize>, words: impl ToArgs) -> Self {
+        let mut command = self.rebuilt(spec, self.arguments().take(range.start).skip(1)).arg(words);
+        self.arguments().skip(range.end).for_each(|argument| command.push(argument));
+        command
+    }
+
     pub fn spec(&self) -> &'static Spec {
         self.spec
     }

@@ -2,18 +2,37 @@
 //!
 //! A handle is a name and a type. Making one does no I/O, and it is cheap to clone and to send between threads.
 
-mod counter;
+mod bitset;
 mod encode;
+mod geo;
+mod hyperloglog;
 mod key;
+mod keys;
+mod list;
 mod map;
-mod scan;
+mod object;
+mod queue;
+pub(crate) mod scan;
+mod set;
+mod sorted_set;
+mod stream;
 mod value;
 
-pub use counter::Counter;
+pub use bitset::{BitField, BitSet};
 pub(crate) use encode::*;
-pub use key::{Key, Object};
+pub use geo::{Geo, GeoSearch};
+pub use hyperloglog::HyperLogLog;
+pub use key::Key;
+pub(crate) use key::Other;
+pub use list::{Deque, List};
 pub use map::Map;
-pub use value::{SetValue, Value};
+pub use object::{Expire, Object};
+pub(crate) use queue::{Origin, Queues};
+pub use queue::{Pop, PopFuture, Queue, Take, TimedTake};
+pub use set::{Set, SetCombination};
+pub use sorted_set::{InsertScored, ScoredCombination, Selection, SortedSet};
+pub use stream::{AddEntry, Group, PendingEntries, ReadEntries, Stream, StreamRange};
+pub use value::{Counter, FloatCounter, SetValue, SetValues, Value, Values};
 
 /// Gives a handle that has a `key` field, and perhaps a `types` marker, what every handle has.
 macro_rules! handle {
@@ -38,3 +57,13 @@ macro_rules! handle {
     };
 }
 pub(crate) use handle;
+
+/// The script in a file beside the caller, hashed once.
+macro_rules! script {
+    ($($file:literal),+) => {{
+        static SCRIPT: ::std::sync::LazyLock<::redgrid_driver::Script> =
+            ::std::sync::LazyLock::new(|| ::redgrid_driver::Script::new(concat!($(include_str!($file)),+)));
+        &*SCRIPT
+    }};
+}
+pub(crate) use script;

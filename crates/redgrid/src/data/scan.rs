@@ -1,8 +1,9 @@
 //! Streams over the `SCAN` family, which hold one page at a time.
 
+use std::ops::Range;
 use std::time::Instant;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use redgrid_driver::backoff::{Backoff, pause};
 use redgrid_driver::commands::{Spec, table};
 use redgrid_driver::{Command, Reader, Reply};
@@ -10,45 +11,71 @@ use redgrid_driver::{Command, Reader, Reply};
 use super::Key;
 use crate::config::Address;
 use crate::operation::Decoder;
-use crate::{ErrorKind, Grid, Items, Result};
+use crate::{Call, ErrorKind, Grid, Items, Result};
 
-const PAGE: usize = 1000;
+pub(crate) const PAGE: usize = 1000;
 
-impl Grid {
-    /// The keys that match a glob pattern, on every master. The view's prefix is put before the pattern and
-    /// taken off the results.
-    ///
-    /// A key that is there throughout comes at least once, unless its slot moves meanwhile.
-    #[doc(alias("SCAN", "KEYS", "getKeysByPattern"))]
-    pub fn keys(&self, pattern: impl AsRef<[u8]>) -> Items<Result<Vec<u8>>> {
-        let literal = self.prefix().iter().flat_map(|&byte| [b'\\', byte]);
-        let pattern: Vec<u8> = literal.chain(pattern.as_ref().iter().copied()).collect();
-        let masters = self.client().nodes().into_iter().filter(|node| node.is_master());
-        let (grid, prefix) = (self.clone(), self.prefix().len());
-        let per_master = stream::iter(masters).flat_map(move |master| {
-            let (client, pattern) = (grid.client().clone(), pattern.clone());
-            let slot = master.slots.first().map(|range| *range.start());
-            let page = move |cursor| {
-                let command = Command::new(&table::SCAN).arg(cursor).arg("MATCH").arg(&pattern);
-                Ok(command.on_node(client.master_of_slot(slot)?))
-            };
-            pages(grid.clone(), page, |reply, _| reply.read::<Vec<Vec<u8>>>())
-        });
-        Items::new(per_master.map_ok(move |mut key| {
-            key.drain(..prefix);
-            key
-        }))
-    }
+/// The keys of every master that match a pattern, and have this type if one is given.
+pub(super) fn keys(grid: &Grid, pattern: Vec<u8>, stored_type: Option<String>) -> Items<Result<Vec<u8>>> {
+    let masters = grid.client().nodes().into_iter().filter(|node| node.is_master());
+    let grid = grid.clone();
+    Items::new(stream::iter(masters).flat_map(move |master| {
+        let (client, pattern, stored_type) = (grid.client().clone(), pattern.clone(), stored_type.clone());
+        let slot = master.slots.first().map(|range| *range.start());
+        let page = move |cursor| {
+            let command = Command::new(&table::SCAN).arg((cursor, "MATCH", &pattern));
+            let command = command.arg(stored_type.as_ref().map(|name| ("TYPE", name)));
+            Ok(command.on_node(client.master_of_slot(slot)?))
+        };
+        pages(grid.clone(), page, |reply, _| reply.read::<Vec<Vec<u8>>>())
+    }))
 }
 
-/// The members of one collection.
+/// The members of one collection, or those whose stored bytes match a glob pattern.
+///
+/// Scans stay on the master whatever the read policy, since a cursor belongs to one server.
 pub(crate) fn members<T: Send + 'static>(
     key: &Key,
     spec: &'static Spec,
+    pattern: Option<&[u8]>,
     decode: Decoder<Vec<T>>,
 ) -> Items<Result<T>> {
-    let start = key.command(spec);
-    pages(key.grid().clone(), move |cursor| Ok(start.clone().arg(cursor)), decode)
+    let (start, filter) = (key.command(spec), pattern.map(|pattern| ("MATCH", pattern.to_vec())));
+    pages(key.grid().clone(), move |cursor| Ok(start.clone().arg(cursor).arg(&filter)), decode)
+}
+
+/// Something ordered, read range by range. `page` gives the items from a place on, and the next place.
+pub(crate) fn ranges<P, I, F>(
+    start: P,
+    mut page: impl FnMut(P) -> F + Send + 'static,
+) -> Items<Result<I::Item>>
+where
+    P: Send + 'static,
+    I: IntoIterator<IntoIter: Send + 'static, Item: Send + 'static>,
+    F: Future<Output = Result<(I, Option<P>)>> + Send + 'static,
+{
+    let pages = stream::try_unfold(Some(start), move |place| {
+        let page = place.map(&mut page);
+        async move {
+            let Some(page) = page else { return Result::Ok(None) };
+            let (items, next) = page.await?;
+            Ok(Some((stream::iter(items).map(Ok), next)))
+        }
+    });
+    Items::new(pages.try_flatten())
+}
+
+/// Something that has indexes from 0 on, read range by range.
+pub(crate) fn by_index<T: Send + 'static>(
+    range: impl Fn(Range<i64>) -> Call<Vec<T>> + Send + 'static,
+) -> Items<Result<T>> {
+    ranges(0, move |start| {
+        let end = start + PAGE as i64;
+        range(start..end).into_future().map_ok(move |items| {
+            let next = (items.len() == PAGE).then_some(end);
+            (items, next)
+        })
+    })
 }
 
 fn pages<T: Send + 'static>(

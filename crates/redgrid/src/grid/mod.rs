@@ -16,6 +16,7 @@ use redgrid_driver::settings::{MAX_DURATION, Mapper};
 
 use crate::codec::{Codec, Codecs};
 use crate::config::{IntoConfig, JavaCodec, ReadFrom, Resolved};
+use crate::data::Queues;
 use crate::sync::core::Locks;
 use crate::{Error, ErrorKind, Result};
 
@@ -43,6 +44,7 @@ pub struct Grid(Arc<View>);
 struct View {
     client: Client,
     locks: Arc<Locks>,
+    queues: Arc<Queues>,
     codecs: Codecs,
     prefix: Vec<u8>,
     name_mapper: Option<Mapper<str>>,
@@ -61,7 +63,15 @@ impl Grid {
             let client = Client::connect(driver).await?;
             let locks = Locks::new(client.clone(), lock_lease)?;
             let codecs = java_codec.as_ref().map(codec_of_java).unwrap_or_default().into();
-            Ok(Self(Arc::new(View { client, locks, codecs, prefix: Vec::new(), name_mapper, read_from })))
+            Ok(Self(Arc::new(View {
+                client,
+                locks,
+                queues: Arc::default(),
+                codecs,
+                prefix: Vec::new(),
+                name_mapper,
+                read_from,
+            })))
         }
     }
 
@@ -93,15 +103,21 @@ impl Grid {
 
     /// Closes the client and all its views, within `grace`.
     ///
-    /// Waiting acquires fail at once. Commands keep working while any guard is held, so that its holder can
-    /// finish. Then queued releases and commands under way are completed. A lock whose guard is still alive
-    /// at the end is not released: it is no longer renewed, and runs out.
+    /// Waiting acquires and takes fail at once. Commands keep working while any guard is held, so that its
+    /// holder can finish. Then queued releases, the return of cancelled pops and commands under way are
+    /// completed. A lock whose guard is still alive at the end is not released: it is no longer renewed, and
+    /// runs out.
     pub fn shutdown(&self, grace: Duration) -> impl Future<Output = ShutdownReport> + Send + use<> {
         let grid = self.clone();
         async move {
             let deadline = Instant::now() + grace.min(MAX_DURATION);
+            grid.queues().close();
             let locks_left = grid.locks().shutdown(deadline).await;
-            ShutdownReport { locks_left, commands_abandoned: grid.client().shutdown(deadline).await }
+            let unreturned = grid.queues().finish_returns(deadline).await;
+            ShutdownReport {
+                locks_left,
+                commands_abandoned: unreturned + grid.client().shutdown(deadline).await,
+            }
         }
     }
 
@@ -118,6 +134,10 @@ impl Grid {
 
     pub(crate) fn locks(&self) -> &Arc<Locks> {
         &self.0.locks
+    }
+
+    pub(crate) fn queues(&self) -> &Arc<Queues> {
+        &self.0.queues
     }
 
     #[inline]

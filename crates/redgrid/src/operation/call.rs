@@ -3,7 +3,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use redgrid_driver::{Command, Exchange, FromReply, Reader, runtime};
+use redgrid_driver::{Command, Exchange, FromReply, Reader, Reply, runtime};
 use tracing::Span;
 
 use super::operation;
@@ -17,7 +17,7 @@ pub(crate) type Decoder<T> = fn(&mut Reader<'_>, &Codecs) -> Result<T>;
 /// One command and the way to read its reply: the [`Operation`](crate::Operation) that most methods return.
 #[must_use = "an operation does nothing until it is awaited, blocked on or put in a pipeline"]
 pub struct Call<T> {
-    pub(super) grid: Grid,
+    pub(crate) grid: Grid,
     pub(crate) command: Command,
     pub(super) decode: Decoder<T>,
 }
@@ -91,6 +91,29 @@ impl<T> CallFuture<T> {
         );
         Self { grid, exchange: Exchange::new(command), decode, span }
     }
+
+    /// Polls it, and hands a reply that does not decode to `unreadable`.
+    #[inline]
+    pub(crate) fn poll_with(
+        &mut self,
+        cx: &mut Context<'_>,
+        unreadable: impl FnOnce(&Grid, Reply),
+    ) -> Poll<Result<T>> {
+        let Self { grid, exchange, decode, span } = self;
+        let _entered = span.enter();
+        let result = ready!(exchange.poll(grid.client(), cx)).and_then(|reply| {
+            reply.decode(|reader| decode(reader, grid.codecs())).inspect_err(|_| unreadable(grid, reply))
+        });
+        if let Err(error) = &result {
+            tracing::debug!(target: "redgrid", "{error}");
+        }
+        Poll::Ready(result)
+    }
+
+    /// What another task needs to see the command through.
+    pub(crate) fn into_exchange(self) -> (Grid, Exchange) {
+        (self.grid, self.exchange)
+    }
 }
 
 impl<T> Future for CallFuture<T> {
@@ -98,14 +121,7 @@ impl<T> Future for CallFuture<T> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<T>> {
-        let Self { grid, exchange, decode, span } = self.get_mut();
-        let _entered = span.enter();
-        let reply = ready!(exchange.poll(grid.client(), cx));
-        let result = reply.and_then(|reply| reply.decode(|reader| decode(reader, grid.codecs())));
-        if let Err(error) = &result {
-            tracing::debug!(target: "redgrid", "{error}");
-        }
-        Poll::Ready(result)
+        self.get_mut().poll_with(cx, |_, _| {})
     }
 }
 
