@@ -123,6 +123,11 @@ impl Error {
         self
     }
 
+    /// Names the operation, unless one is named already.
+    pub(crate) fn or_during(self, operation: impl fmt::Display) -> Self {
+        if self.0.operation.is_some() { self } else { self.during(operation) }
+    }
+
     /// Names the server, unless one is named already.
     #[doc(hidden)]
     pub fn at(mut self, server: impl fmt::Display) -> Self {
@@ -137,6 +142,15 @@ impl Error {
         let text = String::from_utf8_lossy(text);
         // Redis quotes the arguments of a command that it does not know, and they may be secret.
         let text = text.split(", with args beginning with").next().unwrap_or_default();
+        // The library's own scripts refuse with these, before they have changed anything.
+        for (mark, kind) in
+            [("REDGRID-INVALID ", ErrorKind::InvalidInput), ("REDGRID-LOST ", ErrorKind::LockLost)]
+        {
+            if let Some((_, cause)) = text.split_once(mark) {
+                let cause = cause.split(" script: ").next().unwrap_or_default();
+                return Self::new(kind, cause.to_owned()).with_outcome(Outcome::Refused);
+            }
+        }
         let code = text.split(' ').next().unwrap_or_default();
         let kind = match code {
             "NOAUTH" | "WRONGPASS" => ErrorKind::Auth,

@@ -305,7 +305,8 @@ impl Command {
     }
 
     #[inline]
-    pub(crate) fn fault(&self) -> Option<&Error> {
+    #[doc(hidden)]
+    pub fn fault(&self) -> Option<&Error> {
         self.rare.as_ref()?.fault.as_ref()
     }
 

@@ -9,7 +9,8 @@ use crate::{Error, ErrorKind, Result};
 
 impl Command {
     /// The keys, in order.
-    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+    #[doc(hidden)]
+    pub fn keys(&self) -> impl Iterator<Item = &[u8]> {
         let count = self.arguments().len();
         let counted = |at: usize, step: usize| {
             (
@@ -82,6 +83,16 @@ impl Command {
     /// Whether an error reply may come after part of its work.
     pub(crate) fn runs_in_steps(&self) -> bool {
         matches!(self.spec().name, "EVAL" | "EVALSHA" | "FCALL")
+    }
+
+    /// Whether a script may run it.
+    #[doc(hidden)]
+    pub fn fits_in_script(&self) -> bool {
+        let is_script = ["EVAL", "FCALL"].iter().any(|name| self.spec().name.starts_with(name));
+        !is_script
+            && self.frames() == 1
+            && self.wait().is_none()
+            && !matches!(self.access(), Access::Session | Access::Reserved)
     }
 
     fn number_at<T: std::str::FromStr>(&self, at: usize) -> Option<T> {

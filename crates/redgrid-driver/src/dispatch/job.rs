@@ -29,7 +29,7 @@ impl Job {
     pub fn new(client: &Client, command: Command, deadline: Instant) -> Self {
         let (slot, result) = match admit(client, &command) {
             Ok(slot) => (slot, None),
-            Err(error) => (None, Some(Err(error.during(&command)))),
+            Err(error) => (None, Some(Err(error.or_during(&command)))),
         };
         let (command, next) = (Some(command), Next::Retry);
         Self {

@@ -85,7 +85,7 @@ fn refusal(request: &Request, text: &[u8]) -> Error {
             .explained(ErrorKind::Config, "it is a cluster node; configure a cluster, not one server");
     }
     let before_start =
-        matches!(error.code(), Some("MOVED" | "ASK" | "NOSCRIPT" | "CROSSSLOT" | "NOAUTH" | "BUSY"));
+        matches!(error.code(), None | Some("MOVED" | "ASK" | "NOSCRIPT" | "CROSSSLOT" | "NOAUTH" | "BUSY"));
     if command.runs_in_steps() && !before_start && !is_passing(&error) {
         return error.with_outcome(Outcome::Failed);
     }

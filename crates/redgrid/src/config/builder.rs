@@ -196,6 +196,12 @@ impl Config {
         self.set(Key::LockLease, lease, |all| &mut all.lock_lease)
     }
 
+    /// Tells Java's `lockWatchdogTimeout`: 30 s by default. A Java reader cuts every read lease to it, so no read
+    /// guard trusts a longer one.
+    pub fn java_watchdog_timeout(self, timeout: Duration) -> Self {
+        self.set(Key::JavaWatchdogTimeout, timeout, |all| &mut all.java_watchdog_timeout)
+    }
+
     /// Sets whether a lock counts only once the replicas have it: on by default. With it off, a failover can give
     /// one lock to two holders.
     #[doc(alias = "checkLockSyncedSlaves")]

@@ -171,6 +171,7 @@ impl Reading {
             (Key::PoolHealthCheck, _) => duration(driver.pool.health_check),
             (Key::PoolEveryCall, _) => driver.pool_every_call.to_string(),
             (Key::LockLease, _) => duration(all.lock_lease),
+            (Key::JavaWatchdogTimeout, _) => duration(all.java_watchdog_timeout),
             (Key::ConfirmWithReplicas, _) => driver.confirm_with_replicas.to_string(),
             (Key::ReplicaTimeout, _) => duration(driver.replica_timeout),
             (Key::MaxQueuedCommands, _) => driver.max_queued_commands.to_string(),

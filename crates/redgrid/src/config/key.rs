@@ -61,6 +61,7 @@ keys! {
     PoolHealthCheck = "pool.health-check" | "pool.time-between-eviction-runs",
     PoolEveryCall = "pool-every-call",
     LockLease = "lock-lease",
+    JavaWatchdogTimeout = "java-watchdog-timeout",
     ConfirmWithReplicas = "confirm-with-replicas",
     ReplicaTimeout = "replica-timeout",
     ShardedWakeups = "sharded-wakeups",

@@ -20,6 +20,7 @@ pub(crate) struct Resolved {
     pub driver: Settings,
     pub read_from: ReadFrom,
     pub lock_lease: Duration,
+    pub java_watchdog_timeout: Duration,
     pub name_mapper: Option<Mapper<str>>,
     pub java_codec: Option<JavaCodec>,
 }
@@ -27,7 +28,15 @@ pub(crate) struct Resolved {
 impl Default for Resolved {
     fn default() -> Self {
         let (driver, read_from) = Default::default();
-        Self { driver, read_from, lock_lease: Duration::from_secs(30), name_mapper: None, java_codec: None }
+        let lease = Duration::from_secs(30);
+        Self {
+            driver,
+            read_from,
+            lock_lease: lease,
+            java_watchdog_timeout: lease,
+            name_mapper: None,
+            java_codec: None,
+        }
     }
 }
 
@@ -124,7 +133,8 @@ impl Reading {
     }
 
     fn read_text(&mut self, value: &Value) -> Result<()> {
-        let Resolved { driver, read_from, lock_lease, java_codec, .. } = &mut self.resolved;
+        let Resolved { driver, read_from, lock_lease, java_watchdog_timeout, java_codec, .. } =
+            &mut self.resolved;
         let name = || value.text().map(|text| Some(text.trim().to_owned()));
         match value.key {
             Key::Database => driver.database = value.parse(parse::count)?,
@@ -148,6 +158,7 @@ impl Reading {
             }
             Key::PoolEveryCall => driver.pool_every_call = value.parse(parse::flag)?,
             Key::LockLease => *lock_lease = value.parse(period)?,
+            Key::JavaWatchdogTimeout => *java_watchdog_timeout = value.parse(period)?,
             Key::ConfirmWithReplicas => driver.confirm_with_replicas = value.parse(parse::flag)?,
             Key::ReplicaTimeout => driver.replica_timeout = value.parse(period)?,
             Key::ShardedWakeups => driver.sharded_wakeups = value.parse(parse::sharded_wakeups)?,

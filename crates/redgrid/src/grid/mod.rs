@@ -59,9 +59,10 @@ impl Grid {
     pub fn connect<C: IntoConfig>(config: C) -> impl Future<Output = Result<Self>> + Send + use<C> {
         let resolved = config.into_config().and_then(|config| config.resolve());
         async move {
-            let Resolved { driver, read_from, lock_lease, name_mapper, java_codec } = resolved?;
+            let Resolved { driver, read_from, lock_lease, java_watchdog_timeout, name_mapper, java_codec } =
+                resolved?;
             let client = Client::connect(driver).await?;
-            let locks = Locks::new(client.clone(), lock_lease)?;
+            let locks = Locks::new(client.clone(), lock_lease, java_watchdog_timeout)?;
             let codecs = java_codec.as_ref().map(codec_of_java).unwrap_or_default().into();
             Ok(Self(Arc::new(View {
                 client,

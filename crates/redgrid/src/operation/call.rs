@@ -50,6 +50,10 @@ impl<T> Call<T> {
         self
     }
 
+    pub(crate) fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
     pub(crate) fn on_master(mut self) -> Self {
         self.command.set_read_from(ReadFrom::Master);
         self

@@ -39,6 +39,7 @@ const SETTINGS: &[(Key, &[&str])] = &[
     (Key::ScanInterval, &["scanInterval"]),
     (Key::PoolSize, &["connectionPoolSize", "masterConnectionPoolSize"]),
     (Key::LockLease, &["lockWatchdogTimeout"]),
+    (Key::JavaWatchdogTimeout, &["lockWatchdogTimeout"]),
     (Key::ConfirmWithReplicas, &["checkLockSyncedSlaves"]),
     (Key::ReplicaTimeout, &["slavesSyncTimeout"]),
     (Key::ShardedWakeups, &["shardedSubscriptionMode"]),

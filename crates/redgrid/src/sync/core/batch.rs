@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use redgrid_driver::{Command, Script, runtime};
+use redgrid_driver::{Command, Reader, runtime};
 use tokio::runtime::Id;
 use tokio::sync::oneshot;
 
 use super::Locks;
 use super::claim::{Claim, OwnerId, is_transient};
-use super::target::{Kind, Target};
+use super::kind::{Kind, Lua};
+use super::target::Target;
 use crate::{Error, ErrorKind, Outcome, Result};
 
 /// Keeps one script short for the server, and lets it start on a batch while the next is being made.
@@ -26,7 +27,7 @@ pub(super) fn batches<T>(entries: Vec<T>, target: impl Fn(&T) -> &Target) -> Vec
     let mut current = None;
     for entry in entries {
         let target = target(&entry);
-        let group = (std::ptr::from_ref(target.kind).addr(), target.client().slot_of(target.name()));
+        let group = (target.kind.id(), target.client().slot_of(target.name()));
         let known = current
             .filter(|(last, _)| *last == group)
             .map(|(_, at)| at)
@@ -42,38 +43,58 @@ pub(super) fn batches<T>(entries: Vec<T>, target: impl Fn(&T) -> &Target) -> Vec
     batches
 }
 
-/// Runs a kind's script on a batch of owners and leases, and gives each its result.
+/// One entry of a batch.
+pub(super) struct Entry<'a> {
+    pub owner: &'a OwnerId,
+    pub lease: Duration,
+    pub waits: bool,
+}
+
+/// Runs one of a kind's scripts on a batch, and gives each entry its result.
 pub(super) async fn run(
-    entries: &[(&OwnerId, Duration)],
-    script: fn(&Kind) -> &Script,
+    entries: &[Entry<'_>],
+    script: fn(&Kind) -> Lua,
     options: impl Fn(Command) -> Command,
 ) -> Vec<Result<i64>> {
-    let send = async |entries: &[(&OwnerId, Duration)]| {
-        let target = entries[0].0.target();
-        let mut command = script(target.kind).call(entries.len()).repeatable().confirmed();
-        entries.iter().for_each(|(owner, _)| command.push(owner.target().name()));
-        for (owner, lease) in entries {
-            owner.with_text(|parts| command.push_joined(parts));
-            command.push(itoa::Buffer::new().format(lease.as_millis() as u64).as_bytes());
-        }
-        let reply = target.client().send(options(command)).await?;
-        reply.decode(|reply| {
-            reply.array_of(entries.len()).and_then(|()| entries.iter().map(|_| reply.read()).collect())
+    let target = entries[0].owner.target();
+    let send = async |entries: &[Entry<'_>]| {
+        let reply = target.client().send(options(command(entries, script(target.kind)))).await?;
+        let result = |reply_part: &mut Reader<'_>| {
+            Ok(reply_part.read::<i64>().map_err(|error| error.at(reply.server())))
+        };
+        reply.decode(|all| {
+            all.array_of(entries.len()).and_then(|()| entries.iter().map(|_| result(all)).collect())
         })
     };
-    let whole: Result<Vec<i64>> = send(entries).await;
+    let whole: Result<Vec<_>> = send(entries).await;
     match whole {
-        Ok(replies) => replies.into_iter().map(Ok).collect(),
+        Ok(results) => results,
         // One key of the wrong type, or one that is denied, must not fail the others.
         Err(error) if entries.len() > 1 && error.code().is_some() && !is_transient(&error) => {
             let alone = join_all(entries.chunks(1).map(send)).await.into_iter();
             // The batch may have got as far as any of them.
             alone
-                .map(|reply| reply.map(|reply| reply[0]).map_err(|error| error.with_outcome(Outcome::Failed)))
+                .map(|result| result.map_err(|error| error.with_outcome(Outcome::Failed))?.remove(0))
                 .collect()
         }
         Err(error) => entries.iter().map(|_| Err(error.clone())).collect(),
     }
+}
+
+fn command(entries: &[Entry<'_>], script: Lua) -> Command {
+    let first = entries[0].owner.target();
+    let mut command = script().call(entries.len() * (1 + first.side_keys().len()));
+    for target in entries.iter().map(|entry| entry.owner.target()) {
+        command.push(target.name());
+        target.side_keys().iter().for_each(|key| command.push(key));
+    }
+    for Entry { owner, lease, waits } in entries {
+        owner.with_text(|parts| command.push_joined(parts));
+        command.push(itoa::Buffer::new().format(lease.as_millis() as u64).as_bytes());
+        (first.kind.arguments)(owner.target(), *waits, &mut command);
+    }
+    let command = command.arg(entries.len());
+    if first.kind.records_holders { command.repeatable().confirmed() } else { command }
 }
 
 /// Acquires that are on their way to the server.
@@ -87,6 +108,7 @@ pub(super) struct Bids {
 /// The claim travels with its attempt, so that it is released after the reply if its caller has gone.
 struct Bid {
     claim: Claim,
+    waits: bool,
     answer: oneshot::Sender<(Claim, Result<i64>)>,
 }
 
@@ -97,7 +119,7 @@ impl Bids {
 }
 
 /// Tries once for the lock, and returns the claim with the script's reply.
-pub(super) async fn bid(claim: Claim) -> Result<(Claim, i64)> {
+pub(super) async fn bid(claim: Claim, waits: bool) -> Result<(Claim, i64)> {
     /// The attempt's own runtime may never run again, so a caller that goes also undoes from the background.
     struct Abandoned(Option<OwnerId>);
     impl Drop for Abandoned {
@@ -107,9 +129,9 @@ pub(super) async fn bid(claim: Claim) -> Result<(Claim, i64)> {
             }
         }
     }
-    let mut abandoned = Abandoned(Some(claim.owner.clone()));
+    let mut abandoned = Abandoned(claim.owner.target().kind.records_holders.then(|| claim.owner.clone()));
     let (answer, answered) = oneshot::channel();
-    enqueue(Bid { claim, answer });
+    enqueue(Bid { claim, waits, answer });
     let stopped =
         |_| Error::new(ErrorKind::Connection, "its runtime has stopped").with_outcome(Outcome::Unknown);
     let (claim, reply) = answered.await.map_err(stopped)?;
@@ -163,15 +185,24 @@ impl Drop for Sender {
 }
 
 async fn settle(mut bids: Vec<Bid>) {
-    let known_before: Vec<_> =
-        bids.iter_mut().map(|bid| std::mem::replace(&mut bid.claim.at_server, true)).collect();
-    let entries: Vec<_> = bids.iter().map(|bid| (&bid.claim.owner, bid.claim.lease)).collect();
-    let replies = run(&entries, |kind| &kind.acquire, |command| command).await;
-    for ((Bid { mut claim, answer }, reply), known_before) in bids.into_iter().zip(replies).zip(known_before)
+    let kind = bids[0].claim.owner.target().kind;
+    // If this task is dropped in mid-flight, each claim undoes itself.
+    let arm = |bid: &mut Bid| std::mem::replace(&mut bid.claim.at_server, kind.records_holders);
+    let known_before: Vec<_> = bids.iter_mut().map(arm).collect();
+    let entries: Vec<_> = bids
+        .iter()
+        .map(|Bid { claim, waits, .. }| Entry { owner: &claim.owner, lease: claim.lease, waits: *waits })
+        .collect();
+    let replies = run(&entries, |kind| kind.acquire, |command| command).await;
+    for ((Bid { mut claim, waits, answer }, reply), known_before) in
+        bids.into_iter().zip(replies).zip(known_before)
     {
         claim.at_server = match &reply {
-            Ok(reply) => *reply > 0,
-            Err(error) => known_before || matches!(error.outcome(), Outcome::Unknown | Outcome::Failed),
+            Ok(reply) => *reply > 0 || (waits && kind.records_waiters),
+            Err(error) => {
+                known_before
+                    || (kind.records_holders && matches!(error.outcome(), Outcome::Unknown | Outcome::Failed))
+            }
         };
         let _ = answer.send((claim, reply));
     }

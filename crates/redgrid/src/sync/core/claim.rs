@@ -3,19 +3,22 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use redgrid_driver::backoff::{Backoff, pause};
-use redgrid_driver::{Command, runtime};
+use redgrid_driver::{Token, runtime};
 
 use super::lease::lost;
 use super::line::Line;
 use super::target::Target;
 use crate::{Error, ErrorKind, Outcome, Result};
 
+/// A release is tried for as long as the lease lasts, but no longer than this.
+const MAX_CLEAN_UP: Duration = Duration::from_secs(3600);
+
 /// An owner id that the server may know. Dropping it queues its release, so no path can leak a hold.
-pub(crate) struct Claim {
-    pub(super) owner: OwnerId,
-    pub(super) lease: Duration,
+pub(super) struct Claim {
+    pub owner: OwnerId,
+    pub lease: Duration,
     /// Whether the server may have the id.
-    pub(super) at_server: bool,
+    pub at_server: bool,
     /// Whether the line has been told to wait for its release.
     releasing: bool,
 }
@@ -41,8 +44,8 @@ impl OwnerId {
         ])
     }
 
-    fn release_command(&self) -> Command {
-        self.with_text(|parts| (self.target().kind.release)(self.target(), &parts.concat()))
+    pub fn text(&self) -> Vec<u8> {
+        self.with_text(|parts| parts.concat())
     }
 
     /// Releases in the background, trying for as long as `patience` allows.
@@ -68,16 +71,27 @@ impl OwnerId {
 
     /// Whether the server still had the id.
     async fn send_release(&self) -> Result<bool> {
-        let (client, heard) = (self.target().client(), self.line.signal.messages());
-        let reply = match client.send(self.release_command()).await {
+        let (target, heard) = (self.target(), self.line.signal.messages());
+        let Some(release) = target.kind.release else { return Ok(true) };
+        let command = || release(target, &self.text());
+        let reply = match target.client().send(command()).await {
+            Err(error) if error.outcome() == Outcome::Unknown && !target.kind.records_holders => {
+                return Ok(true);
+            }
             // Finding nothing now may mean that the first one worked.
             Err(error) if error.outcome() == Outcome::Unknown && error.kind() == ErrorKind::Connection => {
-                return client.send(self.release_command().repeatable()).await.map(|_| true);
+                return target.client().send(command().repeatable()).await.map(|_| true);
             }
             reply => reply?,
         };
-        // The announcement may be denied, which does not undo the release.
-        let (was_held, listeners) = reply.decode(|reply| Ok((reply.read()?, reply.read().unwrap_or(0))))?;
+        let (was_held, listeners) = reply.decode(|reply| {
+            // A script's two results are in an array; two commands' are not.
+            if matches!(reply.peek()?, Token::Array(_)) {
+                reply.array()?;
+            }
+            // The announcement may be denied, which does not undo the release.
+            Ok((reply.read()?, reply.read().unwrap_or(0)))
+        })?;
         if was_held {
             self.line.give_way(heard, listeners);
         }
@@ -86,7 +100,7 @@ impl OwnerId {
 }
 
 /// Whether waiting may mend it.
-pub(super) fn is_transient(error: &Error) -> bool {
+pub(crate) fn is_transient(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Unconfirmed)
         || matches!(
             error.code(),
@@ -95,28 +109,28 @@ pub(super) fn is_transient(error: &Error) -> bool {
 }
 
 impl Claim {
-    pub(super) fn new(line: &Arc<Line>, lease: Duration) -> Self {
+    pub fn new(line: &Arc<Line>, lease: Duration) -> Self {
         let number = line.target.locks.next_owner.fetch_add(1, Ordering::Relaxed) + 1;
         Self { owner: OwnerId { line: line.clone(), number }, lease, at_server: false, releasing: false }
     }
 
     /// From here until the server has answered, local waiters hold their tries back.
-    pub(super) fn begin_release(&mut self) {
+    pub fn begin_release(&mut self) {
         if !std::mem::replace(&mut self.releasing, true) {
             self.owner.line.begin_release();
         }
+    }
+
+    pub fn forget(mut self) {
+        self.at_server = false;
     }
 
     /// Releases on the caller's own connection.
     pub async fn release(mut self) -> Result<()> {
         self.begin_release();
         let result = self.owner.send_release().await;
+        self.at_server = result.as_ref().is_err_and(is_transient);
         let target = self.owner.target();
-        if !result.as_ref().is_err_and(is_transient) {
-            self.at_server = false;
-            self.owner.line.end_release();
-            target.locks.cleaning.fetch_sub(1, Ordering::SeqCst);
-        }
         match result {
             Ok(true) => Ok(()),
             Err(error) if error.kind() != ErrorKind::WrongType => Err(target.explain("releasing", error)),
@@ -129,7 +143,10 @@ impl Drop for Claim {
     fn drop(&mut self) {
         if self.at_server {
             self.begin_release();
-            self.owner.clone().finish_release_later(self.lease);
+            self.owner.clone().finish_release_later(self.lease.min(MAX_CLEAN_UP));
+        } else if self.releasing {
+            self.owner.line.end_release();
+            self.owner.target().locks.cleaning.fetch_sub(1, Ordering::SeqCst);
         }
     }
 }

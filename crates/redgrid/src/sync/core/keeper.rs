@@ -8,8 +8,10 @@ use redgrid_driver::{Command, runtime};
 use slab::Slab;
 use tokio::sync::Notify;
 
+use super::Locks;
+use super::batch::{self, Entry};
 use super::clock::Stamp;
-use super::{Lease, Locks, batch};
+use super::lease::Lease;
 
 /// Looks at the leases this many times in the life of the shortest, which is also how soon a failed renewal
 /// is tried again.
@@ -93,9 +95,10 @@ async fn renew(due: Vec<(Arc<Lease>, Duration)>, sent: Stamp) {
         .iter()
         .map(|(lease, _)| lease.length / 4)
         .fold(due[0].0.target().client().settings().timeout, Duration::min);
-    let entries: Vec<_> = due.iter().map(|(lease, length)| (&lease.id, *length)).collect();
+    let entries: Vec<_> =
+        due.iter().map(|(lease, length)| Entry { owner: &lease.id, lease: *length, waits: false }).collect();
     let replies =
-        batch::run(&entries, |kind| &kind.renew, |command: Command| command.timeout(timeout).impatient())
+        batch::run(&entries, |kind| kind.renew, |command: Command| command.timeout(timeout).impatient())
             .await;
     for ((lease, length), reply) in due.iter().zip(replies) {
         lease.finish_renewal(sent, *length, reply);

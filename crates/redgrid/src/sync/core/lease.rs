@@ -8,13 +8,15 @@ use tokio::sync::Notify;
 
 use super::claim::{Claim, OwnerId};
 use super::clock::{Stamp, less_drift};
+use super::kind::Waiting;
 use super::target::Target;
-use crate::sync::{LockGuard, Owner};
+use super::tenure::Tenure;
+use crate::sync::Owner;
 use crate::{Error, ErrorKind, Outcome, Result};
 
 pub(super) const GONE: &str = "its key was deleted, or taken by another owner";
 const RAN_OUT: &str = "its lease ran out";
-const RELEASED: &str = "it was released";
+pub(super) const RELEASED: &str = "it was released";
 
 /// How long a lock may pass between local waiters before others get their chance at it.
 pub(super) const TURN: Duration = Duration::from_millis(4);
@@ -32,9 +34,13 @@ pub(crate) struct Terms {
 
 impl Terms {
     /// The lease to ask the server for.
-    pub(super) fn first_lease(&self, default: Duration) -> Result<Duration> {
-        let lease = self.fixed_lease.map_or(Ok(default), |lease| check_lease("a lease", lease))?;
-        self.max_hold.map_or(Ok(lease), |limit| Ok(check_lease("max_hold", limit)?.min(lease)))
+    pub(super) fn first_lease(&self, target: &Target) -> Result<Duration> {
+        let lease = self.fixed_lease.map_or(Ok(target.locks.lease), |lease| check_lease("a lease", lease))?;
+        let lease = self
+            .max_hold
+            .map_or(Ok(lease), |limit| check_lease("max_hold", limit).map(|limit| limit.min(lease)))?;
+        // A longer fixed lease is then made up of renewals.
+        Ok(if target.kind.java_cuts_lease { lease.min(target.locks.java_watchdog) } else { lease })
     }
 
     /// Whether any other caller's ordinary hold would serve as well.
@@ -55,10 +61,12 @@ pub(super) fn check_lease(what: &str, lease: Duration) -> Result<Duration> {
 }
 
 /// One acquisition from the server, for as long as this process relies on it.
-pub(crate) struct Lease {
-    pub(super) id: OwnerId,
+pub(super) struct Lease {
+    pub id: OwnerId,
     /// What each renewal asks for.
-    pub(super) length: Duration,
+    pub length: Duration,
+    /// What the acquire script replied.
+    pub grant: i64,
     began: Stamp,
     /// How long renewals may stretch it in all.
     limit: Duration,
@@ -68,13 +76,13 @@ pub(crate) struct Lease {
 }
 
 struct State {
-    /// Gone once the last guard is.
+    /// Gone once the last tenure is.
     claim: Option<Claim>,
     /// When the last confirmed acquire or renewal was sent, and the lease that it asked for.
     confirmed: (Stamp, Duration),
     lost: Option<&'static str>,
     turn: u64,
-    guards: usize,
+    tenures: usize,
     owner: Option<Owner>,
     renewing: bool,
     /// Its place with the keeper.
@@ -82,34 +90,28 @@ struct State {
 }
 
 impl Lease {
-    /// Turns a granted claim into a guard. `sent` is when the acquire was sent.
-    pub(super) fn begin(claim: Claim, sent: Stamp, terms: &Terms) -> LockGuard {
+    /// Turns a granted claim into a hold. `sent` is when the acquire was sent.
+    pub fn begin(claim: Claim, sent: Stamp, terms: &Terms, grant: i64) -> Tenure {
         let (id, length) = (claim.owner.clone(), claim.lease);
-        let limit = terms.fixed_lease.or(terms.max_hold).unwrap_or(Duration::MAX);
+        let limit = terms.fixed_lease.into_iter().chain(terms.max_hold).min().unwrap_or(Duration::MAX);
+        let passes = terms.are_ordinary() && id.target().kind.waiting == Waiting::Exclusive { passes: true };
         let state = Mutex::new(State {
             claim: Some(claim),
             confirmed: (sent, length),
             lost: None,
             turn: 0,
-            guards: 1,
+            tenures: 1,
             owner: terms.owner.clone(),
             renewing: false,
             entry: 0,
         });
-        let limit = limit.min(terms.max_hold.unwrap_or(limit));
-        let lease = Arc::new(Self {
-            id,
-            length,
-            began: sent,
-            limit,
-            passes: terms.are_ordinary(),
-            changed: Notify::new(),
-            state,
-        });
+
+        let lease =
+            Arc::new(Self { id, length, grant, began: sent, limit, passes, changed: Notify::new(), state });
         let entry = lease.target().locks.keeper.add(&lease);
         lease.state.lock().entry = entry;
-        lease.id.line.set_holder(&lease);
-        LockGuard::new(lease, 0)
+        lease.id.line.add_holder(&lease, terms.owner.is_some());
+        Tenure::new(lease, 0)
     }
 
     pub fn target(&self) -> &Target {
@@ -124,7 +126,7 @@ impl Lease {
         standing.map_err(|reason| lost(self.target(), reason))
     }
 
-    pub(super) fn is_valid(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.standing(&mut self.state.lock(), Stamp::now()).is_ok()
     }
 
@@ -147,7 +149,7 @@ impl Lease {
         reason
     }
 
-    pub(super) fn lose(&self, reason: &'static str) {
+    pub fn lose(&self, reason: &'static str) {
         self.end(&mut self.state.lock(), reason);
     }
 
@@ -162,27 +164,27 @@ impl Lease {
         }
     }
 
-    pub fn add_guard(&self) {
-        self.state.lock().guards += 1;
+    pub fn add_tenure(&self) {
+        self.state.lock().tenures += 1;
     }
 
-    /// A further guard, if `owner` is the one who has the lock.
-    pub(super) fn reenter(self: &Arc<Self>, owner: &Owner) -> Option<LockGuard> {
+    /// A further share, if `owner` is the one who has the lock.
+    pub fn reenter(self: &Arc<Self>, owner: &Owner) -> Option<Tenure> {
         let mut state = self.state.lock();
         let is_theirs =
             state.owner.as_ref() == Some(owner) && self.standing(&mut state, Stamp::now()).is_ok();
-        state.guards += usize::from(is_theirs);
-        is_theirs.then(|| LockGuard::new(self.clone(), state.turn))
+        state.tenures += usize::from(is_theirs);
+        is_theirs.then(|| Tenure::new(self.clone(), state.turn))
     }
 
     /// Returns whether the hold still stood, and the claim if it is now the caller's to release.
-    pub fn remove_guard(self: &Arc<Self>, turn: u64) -> (Result<()>, Option<Claim>) {
+    pub fn remove_tenure(self: &Arc<Self>) -> (Result<()>, Option<Claim>) {
         let now = Stamp::now();
         let mut state = self.state.lock();
-        debug_assert_eq!(state.turn, turn, "a turn ends with its last guard");
+
         let standing = self.standing(&mut state, now).map(drop).map_err(|reason| lost(self.target(), reason));
-        state.guards -= 1;
-        if state.guards > 0 {
+        state.tenures -= 1;
+        if state.tenures > 0 {
             return (standing, None);
         }
         let may_pass = self.passes && standing.is_ok() && now.since(self.began) < TURN;
@@ -194,20 +196,28 @@ impl Lease {
         (standing, claim)
     }
 
-    /// A guard for the waiter to whom it was offered.
-    pub(super) fn accept(self: &Arc<Self>, terms: &Terms) -> Option<LockGuard> {
+    /// The hold, for the waiter to whom it was offered.
+    pub fn accept(self: &Arc<Self>, terms: &Terms) -> Option<Tenure> {
         let mut state = self.state.lock();
         if !terms.are_ordinary() || self.standing(&mut state, Stamp::now()).is_err() {
             drop(state);
             self.surrender();
             return None;
         }
-        (state.guards, state.owner) = (1, terms.owner.clone());
-        Some(LockGuard::new(self.clone(), state.turn))
+        (state.tenures, state.owner) = (1, terms.owner.clone());
+        Some(Tenure::new(self.clone(), state.turn))
+    }
+
+    /// The terms for a hold that is to take this one's place, if this has only one share.
+    pub fn terms_of_successor(&self) -> Option<Terms> {
+        let state = self.state.lock();
+        let left = |limit: Duration| limit.saturating_sub(Stamp::now().since(self.began)).max(MIN_LEASE);
+        let max_hold = Some(self.limit).filter(|limit| *limit != Duration::MAX).map(left);
+        (state.tenures == 1).then(|| Terms { fixed_lease: None, max_hold, owner: state.owner.clone() })
     }
 
     /// Stops relying on it. Dropping the claim releases it.
-    pub(super) fn surrender(&self) -> Option<Claim> {
+    pub fn surrender(&self) -> Option<Claim> {
         let (mut claim, entry) = {
             let mut state = self.state.lock();
             (state.claim.take()?, state.entry)
@@ -220,7 +230,7 @@ impl Lease {
     }
 
     /// The lease to ask for, if a renewal should start within `soon`.
-    pub(super) fn start_renewal(&self, now: Stamp, soon: Duration) -> Option<Duration> {
+    pub fn start_renewal(&self, now: Stamp, soon: Duration) -> Option<Duration> {
         let mut state = self.state.lock();
         let (sent, lease) = state.confirmed;
         let reaches_limit = sent.since(self.began) + lease + Duration::from_millis(1) >= self.limit;
@@ -231,7 +241,7 @@ impl Lease {
         starts.then(|| Duration::from_millis(left.as_millis() as u64))
     }
 
-    pub(super) fn finish_renewal(&self, sent: Stamp, lease: Duration, reply: Result<i64>) {
+    pub fn finish_renewal(&self, sent: Stamp, lease: Duration, reply: Result<i64>) {
         let mut state = self.state.lock();
         state.renewing = false;
         match reply {

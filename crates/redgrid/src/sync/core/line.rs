@@ -1,14 +1,16 @@
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::hash_map::Entry;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use redgrid_driver::pubsub::{Channel, Listener, Message, Subscription};
+use redgrid_driver::pubsub::Subscription;
 use redgrid_driver::runtime;
-use tokio::sync::Notify;
-use tokio::sync::futures::Notified;
+use smallvec::SmallVec;
 
-use super::lease::{Lease, TURN};
+use super::kind::Waiting;
+use super::lease::{GONE, Lease, TURN};
+use super::signal::Signal;
 use super::target::Target;
 use crate::{Error, Result};
 
@@ -26,12 +28,13 @@ pub(super) struct Line {
 
 #[derive(Default)]
 struct State {
-    holder: Weak<Lease>,
+    /// The one holder; or, where there can be several, those who may come back as the same owner.
+    holders: SmallVec<[Weak<Lease>; 1]>,
     /// A hold that its last holder has left for the head, with no round trip.
     offered: Option<Arc<Lease>>,
     waiters: usize,
-    /// Releases that the server has not answered yet.
-    releasing: usize,
+    /// Releases so far, and how many of them the server has had its chance to answer.
+    releases: (u64, u64),
     /// Whether the server has said that the lock is taken, as opposed to saying nothing.
     seen_busy: bool,
     contention: Option<Box<Contention>>,
@@ -95,12 +98,12 @@ impl Drop for Place {
 impl Line {
     pub fn outlook(&self) -> Outlook {
         // The holder first: it stops being valid only after its release has been counted.
-        let held_here = self.holder().is_some_and(|lease| lease.is_valid());
+        let held_here = self.is_held_here();
         let mut state = self.state.lock();
         let giving_way = state.contention.as_ref().and_then(|contention| contention.giving_way);
         match (state.offered.take(), giving_way) {
             (Some(lease), _) => Outlook::Offered(lease),
-            _ if state.releasing > 0 => Outlook::Releasing,
+            _ if state.releases.0 > state.releases.1 => Outlook::Releasing,
             _ if held_here => Outlook::HeldHere,
             (_, Some((until, messages))) if self.signal.messages() < messages && Instant::now() < until => {
                 Outlook::GivingWay(until)
@@ -109,21 +112,31 @@ impl Line {
         }
     }
 
-    pub fn holder(&self) -> Option<Arc<Lease>> {
-        self.state.lock().holder.upgrade()
+    pub fn holders(&self) -> SmallVec<[Arc<Lease>; 1]> {
+        self.state.lock().holders.iter().filter_map(Weak::upgrade).collect()
     }
 
-    pub fn set_holder(&self, lease: &Arc<Lease>) {
+    fn is_held_here(&self) -> bool {
+        self.target.kind.is_exclusive() && self.holders().iter().any(|lease| lease.is_valid())
+    }
+
+    pub fn add_holder(&self, lease: &Arc<Lease>, has_owner: bool) {
+        let exclusive = self.target.kind.is_exclusive();
         let mut state = self.state.lock();
-        let before = std::mem::replace(&mut state.holder, Arc::downgrade(lease)).upgrade();
-        let others_wait = state.waiters > 1;
-        state.seen_busy = true;
+        let ousted = if exclusive { state.holders.pop().and_then(|before| before.upgrade()) } else { None };
+        if exclusive || has_owner {
+            state.holders.retain(|holder| holder.strong_count() > 0);
+            state.holders.push(Arc::downgrade(lease));
+        }
+        // Permits stay scarce for as long as anyone stands in line for them.
+        state.seen_busy |= exclusive;
+        let others_may_reenter = has_owner && state.waiters > 1;
         drop(state);
         // The server has given the lock to this one, so whoever had it here has it no longer.
-        if let Some(before) = before {
-            before.lose(super::lease::GONE);
+        if let Some(ousted) = ousted {
+            ousted.lose(GONE);
         }
-        if others_wait {
+        if others_may_reenter {
             self.signal.raise();
         }
     }
@@ -142,16 +155,28 @@ impl Line {
 
     pub fn begin_release(&self) {
         self.target.locks.cleaning.fetch_add(1, Ordering::SeqCst);
-        self.state.lock().releasing += 1;
+        self.state.lock().releases.0 += 1;
     }
 
     pub fn end_release(&self) {
         let mut state = self.state.lock();
-        state.releasing -= 1;
-        if state.waiters > 0 {
-            drop(state);
-            self.signal.raise();
-        }
+        state.releases.1 += 1;
+        drop(state);
+        self.signal.raise();
+    }
+
+    /// A wait for the releases that are under way now, if there are any.
+    pub fn releases_under_way(self: Arc<Self>) -> Option<impl Future<Output = ()>> {
+        let (begun, ended) = self.state.lock().releases;
+        (begun > ended).then_some(async move {
+            loop {
+                let raised = self.signal.raised();
+                if self.state.lock().releases.1 >= begun {
+                    return;
+                }
+                raised.await;
+            }
+        })
     }
 
     /// After a release that `listeners` heard, stands back until each other process has had a turn.
@@ -159,7 +184,7 @@ impl Line {
     pub fn give_way(self: &Arc<Self>, heard_before: u64, listeners: u64) {
         let own = u64::from(listeners > 0 && self.is_subscribed());
         let rivals = (listeners - own).min(MAX_TURNS_GIVEN);
-        if rivals > 0 {
+        if rivals > 0 && matches!(self.target.kind.waiting, Waiting::Exclusive { .. }) {
             let until = Instant::now() + (TURN + TURN / 4) * rivals as u32;
             self.state.lock().contention.get_or_insert_default().giving_way =
                 Some((until, heard_before + own + rivals));
@@ -176,11 +201,13 @@ impl Line {
         self.state.lock().contention.as_ref().is_some_and(|contention| contention.subscription.is_some())
     }
 
-    /// Listens for releases until the last waiter has left. Only the head calls it.
+    /// Listens for releases until the last waiter has left.
     pub async fn subscribe(&self) -> Result<()> {
-        let channel = Channel::new(self.target.channel_kind(), self.target.channel());
-        let subscription = self.target.client().subscribe_wakeups(channel, self.signal.clone()).await?;
-        self.state.lock().contention.get_or_insert_default().subscription = Some(subscription);
+        let subscription = self.signal.subscribe(&self.target, self.target.channel()).await?;
+        let mut state = self.state.lock();
+        let earlier = state.contention.get_or_insert_default().subscription.replace(subscription);
+        drop(state);
+        drop(earlier);
         Ok(())
     }
 
@@ -189,7 +216,7 @@ impl Line {
     }
 
     pub fn is_known_busy(&self) -> bool {
-        self.state.lock().seen_busy || self.holder().is_some_and(|lease| lease.is_valid())
+        self.state.lock().seen_busy || self.is_held_here()
     }
 
     /// Lets those behind the head share its failure, rather than each wait out the same timeout in turn.
@@ -213,44 +240,10 @@ impl Drop for Line {
     fn drop(&mut self) {
         let mut lines = self.target.locks.lines.lock();
         // A new line may have taken the name already.
-        if let std::collections::hash_map::Entry::Occupied(entry) = lines.entry(self.target.line_key())
+        if let Entry::Occupied(entry) = lines.entry(self.target.line_key())
             && entry.get().strong_count() == 0
         {
             entry.remove();
         }
-    }
-}
-
-/// Wakes a line's head, for a message from the server or a change in this process.
-#[derive(Default)]
-pub(super) struct Signal {
-    messages: AtomicU64,
-    notify: Notify,
-}
-
-impl Signal {
-    /// Completes at the first [`raise`](Self::raise) after this call.
-    pub fn raised(&self) -> Notified<'_> {
-        self.notify.notified()
-    }
-
-    pub fn raise(&self) {
-        self.notify.notify_waiters();
-    }
-
-    /// How many releases have been announced, or may have been missed.
-    pub fn messages(&self) -> u64 {
-        self.messages.load(Ordering::Acquire)
-    }
-}
-
-impl Listener for Signal {
-    fn message(&self, _: Message<'_>) {
-        self.resumed();
-    }
-
-    fn resumed(&self) {
-        self.messages.fetch_add(1, Ordering::Release);
-        self.raise();
     }
 }

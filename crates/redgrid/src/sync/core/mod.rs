@@ -1,15 +1,21 @@
 //! What all kinds of lock share: waiting, renewal, loss and clean-up.
 //!
 //! A [`Target`] names a lock. Its local waiters stand in a [`Line`](line::Line), whose head sends a
-//! [`Claim`](claim::Claim) to the server. A granted claim becomes a [`Lease`], which the keeper renews.
+//! [`Claim`](claim::Claim) to the server. A granted claim becomes a [`Lease`](lease::Lease), which the
+//! keeper renews and whose holders each have a [`Tenure`].
 
+mod adopt;
 mod batch;
 mod claim;
 mod clock;
+mod contender;
 mod keeper;
+mod kind;
 mod lease;
 mod line;
+mod signal;
 mod target;
+mod tenure;
 mod wait;
 
 use std::collections::HashMap;
@@ -18,27 +24,31 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
-pub(crate) use lease::{Lease, Terms};
+pub(crate) use adopt::{adopt, adopt_in_place_of};
+pub(crate) use claim::is_transient;
+pub(crate) use kind::{Kind, Lua, Waiting, lua, tagged};
+pub(crate) use lease::Terms;
 use parking_lot::Mutex;
 use redgrid_driver::Client;
 use redgrid_driver::pubsub::ChannelKind;
-pub(crate) use target::{Kind, Target, tagged};
-pub(crate) use wait::{acquire, try_acquire};
+pub(crate) use target::Target;
+pub(crate) use tenure::{Tenure, Watch};
+pub(crate) use wait::{acquire, busy, deadline_after, no_answer, try_acquire, until};
 
 use self::line::Line;
-use crate::grid::Name;
+
 use crate::{Error, ErrorKind, Result};
 
 /// One client's locks.
 pub(crate) struct Locks {
     client: Client,
     lease: Duration,
+    java_watchdog: Duration,
     /// What every owner id starts with.
     client_id: String,
     next_owner: AtomicU64,
     wakeup_kind: OnceLock<ChannelKind>,
-    /// By the address of the kind, and the name.
-    lines: Mutex<HashMap<(usize, Name), Weak<Line>>>,
+    lines: Mutex<HashMap<target::LineKey, Weak<Line>>>,
     bids: batch::Bids,
     keeper: keeper::Keeper,
     waiting: AtomicUsize,
@@ -47,16 +57,19 @@ pub(crate) struct Locks {
 }
 
 impl Locks {
-    pub fn new(client: Client, lease: Duration) -> Result<Arc<Self>> {
-        let lease = lease::check_lease("lock_lease", lease).map_err(|error| {
-            let reason = error.reason().to_owned();
-            error.explained(ErrorKind::Config, reason)
-        })?;
+    pub fn new(client: Client, lease: Duration, java_watchdog: Duration) -> Result<Arc<Self>> {
+        let checked = |what, lease| {
+            lease::check_lease(what, lease)
+                .map_err(|error| Error::new(ErrorKind::Config, error.reason().to_owned()))
+        };
+        let (lease, java_watchdog) =
+            (checked("lock_lease", lease)?, checked("java_watchdog_timeout", java_watchdog)?);
         let (next_owner, wakeup_kind, lines, bids, keeper, waiting, cleaning, closing) = Default::default();
         let client_id = client_id();
         Ok(Arc::new(Self {
             client,
             lease,
+            java_watchdog,
             client_id,
             next_owner,
             wakeup_kind,

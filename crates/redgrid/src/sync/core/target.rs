@@ -1,34 +1,14 @@
 use std::fmt;
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 
 use redgrid_driver::commands::{Spec, table};
 use redgrid_driver::pubsub::ChannelKind;
-use redgrid_driver::{Client, Command, Script};
+use redgrid_driver::{Client, Command};
 
-use super::Locks;
 use super::line::Line;
+use super::{Kind, Locks, Lua};
 use crate::grid::Name;
 use crate::{Error, ErrorKind, Grid, Result};
-
-/// A kind of lock: its scripts and little else.
-///
-/// Both scripts take a batch: a key for each lock, and an owner and a lease in milliseconds for each. They
-/// reply with an integer for each, positive for success, and may safely run twice.
-pub(crate) struct Kind {
-    /// For a busy lock it replies with minus the milliseconds after which to try again, or 0.
-    pub acquire: LazyLock<Script>,
-    pub renew: LazyLock<Script>,
-    /// Its replies are whether the owner had the lock, then how many waiters were woken.
-    pub release: fn(&Target, owner: &[u8]) -> Command,
-    /// Where releases are announced.
-    pub channel: fn(name: &[u8]) -> Vec<u8>,
-}
-
-/// Redisson's name for an object's side key or channel, which is in the object's cluster slot.
-pub(crate) fn tagged(prefix: &str, name: &[u8], suffix: &str) -> Vec<u8> {
-    let (open, close): (&[u8], &[u8]) = if name.contains(&b'{') { (b"", b"") } else { (b"{", b"}") };
-    [prefix.as_bytes(), open, name, close, suffix.as_bytes()].concat()
-}
 
 /// One lock of one client.
 #[derive(Clone)]
@@ -36,20 +16,29 @@ pub(crate) struct Target {
     pub(super) locks: Arc<Locks>,
     pub(super) kind: &'static Kind,
     name: Name,
+    /// How many permits are wanted, for the kinds that count.
+    pub permits: u32,
 }
 
 impl Target {
     pub fn new(grid: &Grid, kind: &'static Kind, name: &[u8]) -> Result<Self> {
-        let target = Self { locks: grid.locks().clone(), kind, name: grid.full_name(name)? };
+        let target = Self { locks: grid.locks().clone(), kind, name: grid.full_name(name)?, permits: 1 };
         let client = target.client();
+        let strays = |other: Vec<u8>| client.slot_of(&other) != client.slot_of(target.name());
+        let channel = || kind.channel.map(|channel| channel(target.name()));
         let cause = if name.is_empty() {
             "its name is empty"
-        } else if client.is_cluster() && client.slot_of(&target.channel()) != client.slot_of(target.name()) {
-            "a brace that is not part of a {hash tag} would put its keys and channel in different cluster slots"
+        } else if client.is_cluster() && target.side_keys().into_iter().chain(channel()).any(strays) {
+            "with the braces in its name, Redisson's layout would put its keys in different cluster slots"
         } else {
             return Ok(target);
         };
         Err(target.explain("using", Error::new(ErrorKind::InvalidInput, cause)))
+    }
+
+    /// The same name as another kind, whose keys are the same.
+    pub fn as_kind(&self, kind: &'static Kind) -> Self {
+        Self { kind, ..self.clone() }
     }
 
     /// Never a session's.
@@ -57,12 +46,24 @@ impl Target {
         &self.locks.client
     }
 
+    pub fn client_id(&self) -> &str {
+        &self.locks.client_id
+    }
+
+    pub fn belongs_to(&self, grid: &Grid) -> bool {
+        Arc::ptr_eq(&self.locks, grid.locks())
+    }
+
     pub fn name(&self) -> &[u8] {
         &self.name
     }
 
+    pub fn side_keys(&self) -> Vec<Vec<u8>> {
+        (self.kind.side_keys)(self)
+    }
+
     pub fn channel(&self) -> Vec<u8> {
-        (self.kind.channel)(&self.name)
+        self.kind.channel.map(|channel| channel(&self.name)).unwrap_or_default()
     }
 
     pub(super) fn channel_kind(&self) -> ChannelKind {
@@ -74,28 +75,50 @@ impl Target {
         if self.channel_kind() == ChannelKind::Sharded { &table::SPUBLISH } else { &table::PUBLISH }
     }
 
-    /// Names the lock in an error, as in "acquiring the lock".
+    /// Two script arguments: the command that announces, and the channel.
+    pub fn announcer(&self) -> (&'static str, Vec<u8>) {
+        (self.publish().name, self.channel())
+    }
+
+    /// The start of a call with the name and the side keys as KEYS.
+    pub fn call(&self, script: Lua) -> Command {
+        let side_keys = self.side_keys();
+        script().call(1 + side_keys.len()).arg(self.name()).arg(side_keys)
+    }
+
+    /// Names the object in an error, as in "acquiring "name"".
     #[cold]
     pub fn explain(&self, verb: &str, error: Error) -> Error {
-        error.during(format_args!("{verb} the lock {self:?}"))
+        let noun = if self.kind.records_holders { "the lock " } else { "" };
+        error.during(format_args!("{verb} {noun}{self:?}"))
     }
 
-    /// Tells a holder in this process that it no longer has the lock.
-    pub fn lose_local_hold(&self, reason: &'static str) {
-        let line = self.locks.lines.lock().get(&self.line_key()).and_then(Weak::upgrade);
-        if let Some(lease) = line.and_then(|line: Arc<Line>| line.holder()) {
-            lease.lose(reason);
-        }
+    /// Tells the holders in this process that they no longer have the lock.
+    pub fn lose_local_holds(&self, reason: &'static str) {
+        let same = |other: &Self| other.kind.id() == self.kind.id() && other.name == self.name;
+        self.locks
+            .keeper
+            .leases()
+            .iter()
+            .filter(|lease| same(lease.target()))
+            .for_each(|lease| lease.lose(reason));
     }
 
-    pub(super) fn line_key(&self) -> (usize, Name) {
-        (std::ptr::from_ref(self.kind).addr(), self.name.clone())
+    pub(super) fn sibling_line(&self) -> Option<Arc<Line>> {
+        let key = self.as_kind(self.kind.sibling?).line_key();
+        self.locks.lines.lock().get(&key).and_then(Weak::upgrade)
+    }
+
+    pub(super) fn line_key(&self) -> LineKey {
+        (self.kind.id(), self.name.clone(), self.permits)
     }
 
     pub(super) fn display_name(&self) -> String {
         String::from_utf8_lossy(&self.name).into_owned()
     }
 }
+
+pub(super) type LineKey = (usize, Name, u32);
 
 impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

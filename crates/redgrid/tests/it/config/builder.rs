@@ -39,6 +39,7 @@ fn every_method_reaches_its_setting() {
         .name_mapper(str::to_owned)
         .pool(pool.clone())
         .pool_every_call(true)
+        .java_watchdog_timeout(Duration::from_secs(20))
         .lock_lease(5 * SECOND)
         .confirm_with_replicas(false)
         .replica_timeout(6 * SECOND)

@@ -1,8 +1,15 @@
-//! The plain lock on one server.
+//! Locks, semaphores, latches and limiters.
 
 mod basics;
 mod cancelling;
+mod every_kind;
+mod fair;
+mod fenced;
+mod groups;
 mod leases;
+mod limiters;
+mod permits;
+mod read_write;
 mod waiting;
 
 use redgrid::prelude::*;

@@ -5,5 +5,5 @@ if redis.call('HLEN', KEYS[1]) == 0 then
   return 0
 end
 redis.call('DEL', KEYS[1])
-redis.pcall(ARGV[1], ARGV[2], '0')
+announce(ARGV[1], ARGV[2], 0)
 return 1

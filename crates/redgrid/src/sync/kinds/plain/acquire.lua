@@ -1,6 +1,6 @@
 -- Takes each lock that is free, or that already has its owner (a resend).
--- KEYS: the locks. ARGV: for each, the owner and the lease in ms.
--- Reply: for each, 1 if taken; otherwise minus the ms until it expires, or 0 if it never does.
+-- KEYS: the locks. ARGV: for each, the owner and the lease in ms; last, their number.
+-- Reply: for each, 1 if taken; otherwise as `held_by_another`.
 local all_free = redis.call('EXISTS', unpack(KEYS)) == 0
 local seen, replies = {}, {}
 for i, lock in ipairs(KEYS) do
@@ -8,11 +8,10 @@ for i, lock in ipairs(KEYS) do
   local left = all_free and not seen[lock] and -2 or redis.call('PTTL', lock)
   seen[lock] = true
   if left == -2 or redis.call('HEXISTS', lock, owner) == 1 then
-    redis.call('HSET', lock, owner, '1')
-    redis.call('PEXPIRE', lock, ARGV[2 * i])
+    take(lock, owner, ARGV[2 * i])
     replies[i] = 1
   else
-    replies[i] = -left - 1
+    replies[i] = held_by_another(lock, left)
   end
 end
 return replies
