@@ -13,7 +13,7 @@ use crate::contender::{Contender, Program};
 use crate::deployment::Deployment;
 use crate::figures::{Figures, Round};
 use crate::fixture;
-use crate::placement::{Placement, cpu_time};
+use crate::placement::{Placement, Side, cpu_time};
 use crate::process::Process;
 
 /// About this many operations of a window are timed, so that the clock costs a fast loop next to nothing.
@@ -22,7 +22,7 @@ const WARM_UP_WINDOW: Duration = Duration::from_millis(100);
 const JIT_WINDOW: Duration = Duration::from_millis(500);
 /// A JVM is warm when its compiler takes less than this share of a window.
 const JIT_IDLE_SHARE: f64 = 0.1;
-const JIT_LIMIT: Duration = Duration::from_secs(20);
+const JIT_LIMIT_EACH: Duration = Duration::from_secs(15);
 
 pub struct Arena<'a> {
     // Dropped first, so that no client sees its server go.
@@ -40,7 +40,7 @@ impl<'a> Arena<'a> {
         programs: &'a HashMap<Program, Vec<OsString>>,
     ) -> Result<Self> {
         let deployment = Deployment::start(topology);
-        deployment.pids().into_iter().try_for_each(|pid| placement.place_server(pid))?;
+        deployment.pids().into_iter().try_for_each(|pid| placement.place(Side::Server, pid))?;
         Ok(Self { processes: HashMap::new(), redis: deployment.connect()?, deployment, placement, programs })
     }
 
@@ -74,26 +74,31 @@ impl<'a> Arena<'a> {
 
     /// Returns the rate that the contender has reached.
     fn warm_up(&mut self, case: &Case, contender: Contender) -> Result<f64> {
-        const UNTIMED: usize = 1 << 30;
+        // Some operations are timed, so that a JIT compiler sees that branch too.
+        const STRIDE: usize = 101;
+        let mut round = self.time(case, contender, WARM_UP_WINDOW, STRIDE)?;
         if contender.program() != Program::Java {
-            return Ok(self.time(case, contender, WARM_UP_WINDOW, UNTIMED)?.rate);
+            return Ok(round.rate);
         }
-        let start = Instant::now();
+        // The compiler may use both cores, since nothing is measured yet.
+        self.place(contender, Placement::Shared)?;
+        let (start, limit) = (Instant::now(), JIT_LIMIT_EACH * case.processes as u32);
         loop {
-            // Some are timed, so that the compiler sees that branch too.
-            let round = self.time(case, contender, JIT_WINDOW, 101)?;
+            round = self.time(case, contender, JIT_WINDOW, STRIDE)?;
             if round.compiling_share < JIT_IDLE_SHARE {
-                return Ok(round.rate);
+                break;
             }
-            if start.elapsed() > JIT_LIMIT {
-                let share = round.compiling_share * 100.0;
-                eprintln!(
-                    "{contender} still compiles {share:.0}% of the time after {JIT_LIMIT:?} of {}",
-                    case.name
-                );
-                return Ok(round.rate);
+            if start.elapsed() > limit {
+                eprintln!("{contender} is not yet warm after {limit:?} of {}", case.name);
+                break;
             }
         }
+        self.place(contender, self.placement)?;
+        Ok(round.rate)
+    }
+
+    fn place(&self, contender: Contender, placement: Placement) -> Result<()> {
+        self.processes[&contender].iter().try_for_each(|process| placement.place(Side::Client, process.pid()))
     }
 
     fn time(&mut self, case: &Case, contender: Contender, window: Duration, stride: usize) -> Result<Round> {

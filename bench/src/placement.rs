@@ -18,34 +18,40 @@ pub enum Placement {
     Shared,
 }
 
+#[derive(Clone, Copy)]
+pub enum Side {
+    Client,
+    Server,
+}
+
 impl Placement {
     /// A command that runs a client on its cores from the start, so that its runtime is sized for them.
     pub fn client(self, words: &[OsString]) -> Result<Command> {
         let mut command = Command::new("taskset");
-        command.arg("--cpu-list").arg(self.cores(0)?).args(words);
+        command.arg("--cpu-list").arg(self.cores(Side::Client)?).args(words);
         Ok(command)
     }
 
-    /// Moves a running server, with all its threads.
-    pub fn place_server(self, pid: u32) -> Result<()> {
+    /// Moves a running process, with all its threads.
+    pub fn place(self, side: Side, pid: u32) -> Result<()> {
         let status = Command::new("taskset")
-            .args(["--all-tasks", "--cpu-list", "--pid", &self.cores(1)?, &pid.to_string()])
+            .args(["--all-tasks", "--cpu-list", "--pid", &self.cores(side)?, &pid.to_string()])
             .stdout(Stdio::null())
             .status()
             .context("cannot run taskset")?;
-        ensure!(status.success(), "taskset could not move the server");
+        ensure!(status.success(), "taskset could not move process {pid}");
         Ok(())
     }
 
     /// The first two cores that the harness may use, or one of them.
-    fn cores(self, side: usize) -> Result<String> {
+    fn cores(self, side: Side) -> Result<String> {
         let allowed = sched_getaffinity(Pid::this())?;
         let mut cores = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true));
         let (Some(first), Some(second)) = (cores.next(), cores.next()) else {
             bail!("the benchmark needs two cores");
         };
         Ok(match self {
-            Self::Pinned => [first, second][side].to_string(),
+            Self::Pinned => [first, second][side as usize].to_string(),
             Self::Shared => format!("{first},{second}"),
         })
     }

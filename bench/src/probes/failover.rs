@@ -44,7 +44,8 @@ pub async fn cluster(rounds: usize) -> Result<Vec<Verdict>> {
 /// acknowledged write of a caller who has been trying all along.
 async fn gap(grid: &Grid, master: &Server, replica: &Server) -> Result<f64> {
     let value = grid.value::<u64>(KEY);
-    let mut redis = redis::Client::open(replica.url())?.get_connection()?;
+    let mut replica = redis::Client::open(replica.url())?;
+    let mut watcher = replica.get_connection()?;
     value.set(&0).await?;
     master.kill();
 
@@ -55,13 +56,19 @@ async fn gap(grid: &Grid, master: &Server, replica: &Server) -> Result<f64> {
         Instant::now()
     }));
     let killed = Instant::now();
-    while !redis::cmd("INFO").arg("replication").query::<String>(&mut redis)?.contains("role:master") {
+    loop {
+        match redis::cmd("INFO").arg("replication").query::<String>(&mut watcher) {
+            Ok(info) if info.contains("role:master") => break,
+            Ok(_) => {}
+            // A sentinel closes the connections of the replica that it promotes.
+            Err(_) => watcher = replica.get_connection()?,
+        }
         ensure!(killed.elapsed() < PATIENCE, "no replica was promoted");
         tokio::time::sleep(POLL).await;
     }
     let promoted = Instant::now();
     let resumed = writer.await?.context("writes did not resume")?;
-    ensure!(redis::Cmd::get(KEY).query::<u64>(&mut redis)? == 1, "the write is not on the new master");
+    ensure!(redis::Cmd::get(KEY).query::<u64>(&mut replica)? == 1, "the write is not on the new master");
     Ok(resumed.saturating_duration_since(promoted).as_secs_f64())
 }
 
