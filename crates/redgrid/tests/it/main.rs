@@ -3,6 +3,7 @@
 mod codec;
 mod config;
 mod core;
+mod data;
 mod lock;
 mod messaging;
 mod support;
