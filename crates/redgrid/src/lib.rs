@@ -37,6 +37,8 @@ pub use config::Config;
 pub use grid::{Events, Grid, Health, NodeHealth, Nodes, ShutdownReport, Stats};
 pub use operation::{Batch, Block, Call, CallFuture, Items, Operation, Pipeline};
 pub use redgrid_driver::{DriverStats, Error, ErrorKind, Event, NodeInfo, Outcome, PoolStats, Result};
+#[cfg(feature = "macros")]
+pub use redgrid_macros::cached;
 pub use sources::Sources;
 
 /// `Ok` with redgrid's error type, for a closure or block whose error type the compiler cannot tell.
