@@ -92,8 +92,8 @@ impl Reporter {
     }
 
     pub fn report(&mut self, problem: Problem) {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.0)(problem))) {
-            tracing::error!(target: "redgrid", "an error handler panicked: {}", panic_text(&*panic));
+        if let Err(panic) = catch(None, || (self.0)(problem)) {
+            tracing::error!(target: "redgrid", "while reporting a problem, {panic}");
         }
     }
 }
@@ -106,11 +106,18 @@ pub(super) async fn call_handler<Fut: Future<Output = Result<(), HandlerError>>>
 ) -> Result<(), Problem> {
     match AssertUnwindSafe(async { call().await }).catch_unwind().await {
         Ok(result) => result.map_err(|error| Problem::Failed { entry, error }),
-        Err(panic) => Err(Problem::Panicked { entry, message: panic_text(&*panic) }),
+        Err(panic) => Err(panicked(entry, &*panic)),
     }
 }
 
-pub(super) fn panic_text(panic: &(dyn Any + Send)) -> String {
+/// Runs the application's code, which may panic.
+#[inline]
+pub(super) fn catch<T>(entry: Option<StreamId>, call: impl FnOnce() -> T) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(call)).map_err(|panic| panicked(entry, &*panic))
+}
+
+fn panicked(entry: Option<StreamId>, panic: &(dyn Any + Send)) -> Problem {
     let text = panic.downcast_ref::<&str>().copied();
-    text.or_else(|| panic.downcast_ref::<String>().map(String::as_str)).unwrap_or("no message").to_owned()
+    let text = text.or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    Problem::Panicked { entry, message: text.unwrap_or("no message").to_owned() }
 }

@@ -1,6 +1,5 @@
 use std::fmt;
 use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::Poll;
 
 use futures_util::future::BoxFuture;
@@ -10,7 +9,7 @@ use redgrid_driver::pubsub::Channel;
 use super::key_events::Watch;
 use super::listener::Stop;
 use super::mailbox::{Load, Mailbox};
-use super::problem::{Reporter, call_handler, panic_text};
+use super::problem::{Reporter, call_handler, catch};
 use super::subscription::Reading;
 use super::{HandlerError, Listen, Listener, Message, Problem, Subscription, TopicEvent};
 use crate::{Error, ErrorKind, Grid, Result};
@@ -109,10 +108,10 @@ async fn serve<T, Fut: Future<Output = Result<(), HandlerError>>>(
 ) {
     while !stop.is_asked() {
         // Decoding runs the application's `Deserialize`, which may panic too.
-        let next = poll_fn(|cx| match catch_unwind(AssertUnwindSafe(|| subscription.poll_event(cx))) {
+        let next = poll_fn(|cx| match catch(None, || subscription.poll_event(cx)) {
             Ok(Poll::Pending) => stop.poll_asked(cx).map(|()| Ok(None)),
             Ok(event) => event.map(Ok),
-            Err(panic) => Poll::Ready(Err(panic_text(&*panic))),
+            Err(panic) => Poll::Ready(Err(panic)),
         });
         reporter.report(match next.await {
             Ok(None) => return,
@@ -123,7 +122,7 @@ async fn serve<T, Fut: Future<Output = Result<(), HandlerError>>>(
             Ok(Some(TopicEvent::BadMessage { message, error })) => Problem::BadMessage { message, error },
             Ok(Some(TopicEvent::Lagged { missed })) => Problem::Lagged { missed },
             Ok(Some(TopicEvent::Gap)) => Problem::Gap,
-            Err(message) => Problem::Panicked { entry: None, message },
+            Err(panic) => panic,
         });
     }
 }

@@ -1,5 +1,6 @@
 //! Topics, key events and consumer groups.
 
+mod consumers;
 mod handlers;
 mod key_events;
 mod recovery;

@@ -1,8 +1,9 @@
-//! Subscriptions across restarts and failovers.
+//! Subscriptions and consumers across restarts and failovers.
 
-use redgrid::messaging::Topic;
+use redgrid::messaging::{KeyEvent, Topic};
 use redgrid_testkit::eventually_async;
 
+use super::consumers::{Observed, add, group};
 use super::*;
 
 /// A subscription of each kind, each with the topic that feeds it.
@@ -42,6 +43,19 @@ impl Kinds {
     }
 }
 
+async fn consuming(config: Config, master: &Server) -> Observed {
+    let mut consumer = Observed::free(group(&connect(config).await).consumer()).await;
+    add(master, [1]);
+    assert_eq!(consumer.started.next().await, (1, 1));
+    consumer
+}
+
+async fn goes_on(consumer: &mut Observed, promoted: &Server) {
+    add(promoted, [2]);
+    // The first comes again if its delivery had not reached the replica.
+    while consumer.started.next().await.0 != 2 {}
+}
+
 #[tokio::test]
 async fn all_kinds_resume_after_a_restart() {
     let server = Server::start();
@@ -51,11 +65,13 @@ async fn all_kinds_resume_after_a_restart() {
 }
 
 #[tokio::test]
-async fn all_kinds_and_expirations_resume_after_a_sentinel_failover() {
+async fn subscriptions_expirations_and_consumers_resume_after_a_sentinel_failover() {
     let sentinel = Sentinel::start();
     let mut kinds = Kinds::subscribe(of_sentinel(&sentinel), sentinel.master()).await;
     let mut expired = connect(of_sentinel(&sentinel)).await.expirations().subscribe().await.unwrap();
+    let mut consumer = consuming(of_sentinel(&sentinel), sentinel.master()).await;
     let promoted = sentinel.kill_master();
+    goes_on(&mut consumer, promoted).await;
     kinds.all_resume(1).await;
     gap(&mut expired).await;
     promoted.cli(["SET", "brief", "x", "PX", "1"]);
@@ -63,7 +79,7 @@ async fn all_kinds_and_expirations_resume_after_a_sentinel_failover() {
 }
 
 #[tokio::test]
-async fn all_kinds_resume_and_each_key_expires_once_across_a_cluster_failover() {
+async fn everything_resumes_and_each_key_expires_once_across_a_cluster_failover() {
     let cluster = Cluster::builder().replicas(1).start();
     let doomed = cluster.owner("{a}");
     let mut kinds = Kinds::subscribe(of_cluster(&cluster), doomed).await;
@@ -72,8 +88,10 @@ async fn all_kinds_resume_and_each_key_expires_once_across_a_cluster_failover() 
 
     // As if it had restarted since.
     cluster.replicas_of(doomed)[0].cli(["CONFIG", "SET", "notify-keyspace-events", ""]);
+    let mut consumer = consuming(of_cluster(&cluster), doomed).await;
     let promoted = cluster.kill_master(doomed);
     cluster.settle();
+    goes_on(&mut consumer, promoted).await;
     kinds.all_resume(1).await;
     gap(&mut expired).await;
     assert!(promoted.cli(["CONFIG", "GET", "notify-keyspace-events"]).contains('x'));
@@ -82,11 +100,7 @@ async fn all_kinds_resume_and_each_key_expires_once_across_a_cluster_failover() 
     expire_everywhere(&cluster, "last", &mut expired).await;
 }
 
-async fn expire_everywhere(
-    cluster: &Cluster,
-    word: &str,
-    expired: &mut Subscription<redgrid::messaging::KeyEvent>,
-) {
+async fn expire_everywhere(cluster: &Cluster, word: &str, expired: &mut Subscription<KeyEvent>) {
     let (mut set, mut heard) = (Vec::new(), Vec::new());
     for master in cluster.masters() {
         let key = cluster.key_on(master, word);
