@@ -1,8 +1,9 @@
 -- An expirable semaphore is a count of free permits, and a sorted set of the held ones' ids and expiry times.
 
--- Java's ids are 16 random bytes. Ours follow from the owner, so that an acquire or a release can be resent.
+-- Java's ids are 16 random bytes, and it reads nothing into another's. Ours name the owner, so that an acquire or a
+-- release can be resent, and so that the holder can be found.
 local function permit_id(owner, index)
-  return redis.sha1hex(owner .. ':' .. index):sub(1, 16)
+  return owner .. '#' .. index
 end
 
 -- Returns the free permits, with those that have expired.
