@@ -46,6 +46,11 @@ impl Failure {
         Self { status: status as u8, message: Some(message.to_string()) }
     }
 
+    /// A plain no, with the status that `grep` and `test` have for one.
+    pub fn not_so(message: impl Display) -> Self {
+        Self { status: 1, message: Some(message.to_string()) }
+    }
+
     pub fn silent(status: u8) -> Self {
         Self { status, message: None }
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod cmd;
 mod config;
 mod demo;
+mod inspect;
 mod lock;
 mod program;
 mod terminal;

@@ -66,7 +66,7 @@ impl Target {
         self.kind.channel.map(|channel| channel(&self.name)).unwrap_or_default()
     }
 
-    pub(super) fn channel_kind(&self) -> ChannelKind {
+    pub fn channel_kind(&self) -> ChannelKind {
         *self.locks.wakeup_kind.get_or_init(|| self.client().wakeup_kind())
     }
 

@@ -34,7 +34,7 @@ pub struct ExpirableSemaphore {
     target: Result<Target>,
 }
 
-static EXPIRABLE: Kind = Kind {
+pub(in crate::sync) static EXPIRABLE: Kind = Kind {
     acquire: lua!("../common.lua", "../batch.lua", "count.lua", "leases.lua", "expirable_acquire.lua"),
     renew: lua!("../common.lua", "../batch.lua", "count.lua", "leases.lua", "expirable_renew.lua"),
     release: Some(|target, owner| {

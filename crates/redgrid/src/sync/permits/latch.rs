@@ -26,7 +26,7 @@ pub struct Latch {
     target: Result<Target>,
 }
 
-static LATCH: Kind = Kind {
+pub(in crate::sync) static LATCH: Kind = Kind {
     acquire: lua!("../common.lua", "../batch.lua", "count.lua", "latch_open.lua"),
     // Redisson adds these braces whatever the name.
     channel: Some(|name| [b"redisson_countdownlatch__channel__{", name, b"}"].concat()),

@@ -6,8 +6,10 @@ mod semaphore;
 
 use std::time::Duration;
 
+pub(super) use expirable::EXPIRABLE;
 pub use expirable::ExpirableSemaphore;
 use futures_util::future::BoxFuture;
+pub(super) use latch::LATCH;
 pub use latch::Latch;
 use redgrid_driver::settings::MAX_DURATION;
 pub use semaphore::Semaphore;

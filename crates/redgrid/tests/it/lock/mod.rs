@@ -6,6 +6,7 @@ mod every_kind;
 mod fair;
 mod fenced;
 mod groups;
+mod inspect;
 mod leases;
 mod limiters;
 mod permits;

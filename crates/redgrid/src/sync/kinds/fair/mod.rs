@@ -8,7 +8,7 @@ use crate::sync::Lock;
 use crate::sync::core::{Kind, Waiting, lua, tagged};
 use crate::sync::lock::Layout;
 
-static FAIR: Layout = Layout {
+pub(in crate::sync) static FAIR: Layout = Layout {
     kind: Kind {
         acquire: lua!("../../common.lua", "../../batch.lua", "../plain/held.lua", "queue.lua", "acquire.lua"),
         release: Some(|target, owner| {

@@ -15,7 +15,7 @@ const MAX_ARGUMENTS: usize = 7000;
 #[derive(Debug)]
 pub enum Fenced {}
 
-static FENCED: Layout = Layout {
+pub(in crate::sync) static FENCED: Layout = Layout {
     kind: Kind {
         acquire: lua!("../../common.lua", "../../batch.lua", "../plain/held.lua", "acquire.lua"),
         side_keys: |target| vec![tagged("redisson_lock_token:", target.name(), "")],

@@ -44,7 +44,7 @@ const EITHER: Kind = Kind {
     ..Kind::DEFAULT
 };
 
-static READ: Layout = Layout {
+pub(in crate::sync) static READ: Layout = Layout {
     kind: Kind {
         acquire: lua!("../../common.lua", "../../batch.lua", "readers.lua", "read.lua"),
         renew: lua!("../../common.lua", "../../batch.lua", "readers.lua", "renew_read.lua"),

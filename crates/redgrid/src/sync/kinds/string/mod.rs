@@ -8,7 +8,7 @@ use crate::sync::Lock;
 use crate::sync::core::{Kind, Lua, Waiting, lua, tagged};
 use crate::sync::lock::Layout;
 
-static STRING: Layout = Layout {
+pub(in crate::sync) static STRING: Layout = Layout {
     kind: Kind {
         acquire: lua!("../../batch.lua", "acquire.lua"),
         renew: lua!("../../batch.lua", "renew.lua"),
