@@ -1,0 +1,3 @@
+//! redgrid beside real Redisson and Spring Data Redis.
+
+mod peer;
