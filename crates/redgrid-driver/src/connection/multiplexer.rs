@@ -23,8 +23,12 @@ const SILENCE: Duration = Duration::from_millis(250);
 const IDLE: Duration = Duration::from_millis(1);
 /// Deadlines are swept no more often than this, since a sweep visits every request.
 const SWEEP_GAP: Duration = Duration::from_millis(2);
-/// Fewer replies than this are not worth handing out in two waves.
-const MIN_WAVE: usize = 16;
+/// The replies that are owed go out in this many waves. With fewer, client and server take turns to sleep; with
+/// more, the system calls cost more than the overlap gains.
+const WAVES: usize = 4;
+const MIN_WAVE: usize = 8;
+/// Large replies are decoded while they are still in the processor's cache.
+const WAVE_BYTES: usize = 256 << 10;
 
 pub(super) fn run(connection: Arc<Connection>) -> impl Future<Output = ()> {
     // Made here, so that a runtime which drops the task unpolled still answers its callers.
@@ -209,12 +213,12 @@ impl Multiplexer {
 
     /// Hands out replies. Returns how many, and whether it stopped before the socket was dry.
     ///
-    /// It hands out at most half of those owed, so that the server works on the first half's next commands
-    /// while the second half's callers run.
+    /// It hands out one wave, so that the server works on that wave's next commands while the next wave's
+    /// callers run.
     fn read(&mut self, link: &mut Link, now: Instant, cx: &mut Context<'_>) -> Result<(usize, bool)> {
-        let wave = self.backlog.in_flight.len().div_ceil(2).max(MIN_WAVE);
-        let mut delivered = 0;
-        while delivered < wave {
+        let wave = self.backlog.in_flight.len().div_ceil(WAVES).max(MIN_WAVE);
+        let (mut delivered, mut bytes) = (0, 0);
+        while delivered < wave && bytes < WAVE_BYTES {
             let is_push = link.inbox.unread().first() == Some(&b'>');
             let oldest = self.backlog.in_flight.front().filter(|_| !is_push);
             if oldest.is_none() && !is_push && !link.inbox.unread().is_empty() {
@@ -238,6 +242,7 @@ impl Multiplexer {
                 // A new connection resolves the name again, checks the role and authenticates afresh.
                 self.backlog.connection.retire();
             }
+            bytes += frames.len();
             match &mut self.confirmer {
                 Some(confirmer) => confirmer.receive(&mut self.backlog, request, frames),
                 None => self.backlog.finish(&request, Ok(frames)),
