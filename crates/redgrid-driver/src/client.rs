@@ -241,7 +241,8 @@ async fn watch(directory: Arc<Directory>, hubs: [Arc<Hub>; 3]) {
         hubs[2]
             .join(Channel::new(ChannelKind::Plain, name), Arc::new(Announcements(directory.context.clone())))
     };
-    let _subscriptions = ["+switch-master", "+sdown"].map(listen);
+    // The leader names the new master from `+promoted-slave` on, but says `+switch-master` only when it is done.
+    let _subscriptions = ["+promoted-slave", "+switch-master", "+sdown", "-sdown"].map(listen);
     let mut changes = directory.changes.subscribe();
     let follow = async {
         while changes.changed().await.is_ok() {

@@ -72,7 +72,7 @@ impl Node {
     /// Like [`retire_connections`](Self::retire_connections), but on a node that still answers, a blocked pop
     /// may end its slice. It then moves on with nothing in doubt.
     pub fn step_down(&self) {
-        self.retire(if self.endpoint.is_responsive() { POP_SLICE } else { Duration::ZERO });
+        self.retire(if self.endpoint.is_responsive() { POP_SLICE * 2 } else { Duration::ZERO });
     }
 
     fn retire(&self, blocking_grace: Duration) {

@@ -153,7 +153,9 @@ impl Multiplexer {
             self.check_progress(link, now)?;
         }
         self.set_alarm(now, cx);
-        if self.retired_at.is_some_and(|since| self.backlog.in_flight.is_empty() || now >= since + SILENCE) {
+        let awaits_replies =
+            || !self.backlog.in_flight.is_empty() && self.backlog.connection.endpoint.is_responsive();
+        if self.retired_at.is_some_and(|since| !awaits_replies() || now >= since + SILENCE) {
             return Ok(Poll::Ready(Ok(())));
         }
         if delivered > 0 {

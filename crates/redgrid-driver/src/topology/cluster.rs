@@ -17,9 +17,11 @@ pub(super) async fn discover(directory: &Directory, seeds: &[Address], deadline:
     let responsive = layout.nodes().filter(|node| node.endpoint.is_responsive());
     let mut asked = fastrand::choose_multiple(responsive.map(|node| node.address()), SAMPLE);
     let sampled = asked.len();
-    // The seeds' names may lead to new addresses.
-    if asked.len() < SAMPLE || !directory.is_calm() {
+    // The seeds' names may lead to new addresses. A silent one would only slow down a failover.
+    if sampled < SAMPLE {
         asked.extend(seeds);
+    } else if !directory.is_calm() {
+        asked.extend(seeds.iter().filter(|seed| directory.node(seed).endpoint.is_responsive()));
     }
     asked.sort();
     asked.dedup();

@@ -32,11 +32,16 @@ impl Roll {
         let start = Instant::now();
         let pair = |master: &Address, replica: &Address| (master.clone(), replica.clone());
         let before = self.0.lock().clone();
-        let listed = shards.iter().filter(|shard| matches!(shard.confirmers, Confirmers::Healthy { .. }));
-        let newcomers = listed.flat_map(|shard| {
-            shard.replicas.iter().filter(|replica| !before.contains(&pair(&shard.master, replica)))
-        });
-        let questions = newcomers.cloned().collect::<Vec<_>>().into_iter().map(async |replica| {
+        let mut newcomers = Vec::new();
+        for ShardView { master, replicas, confirmers, .. } in &*shards {
+            let Confirmers::Healthy { unseen } = confirmers else { continue };
+            // To wait for a dead master's answer would delay the move to its successor.
+            let is_dead =
+                |replica| unseen.contains(replica) && !directory.node(replica).endpoint.is_responsive();
+            let is_new = |replica: &&Address| !before.contains(&pair(master, replica));
+            newcomers.extend(replicas.iter().filter(is_new).filter(|&replica| !is_dead(replica)).cloned());
+        }
+        let questions = newcomers.into_iter().map(async |replica| {
             Replication::of(&directory.node(&replica), start + limit).await.map(|own| (replica, own))
         });
         let answers: HashMap<_, _> = stragglers(questions.collect(), start).await.into_iter().collect();

@@ -4,6 +4,7 @@
 
 mod cluster;
 mod credentials;
+mod events;
 mod everywhere;
 mod failover;
 mod locks;
