@@ -100,8 +100,8 @@ impl Link {
                 self.speaks_resp3 = resp3;
                 fact("role").map(str::to_owned)
             }
-            // Proxies and managed servers may lack HELLO.
-            Err(error) if error.kind() == ErrorKind::Server => {
+            // Proxies and managed servers may lack HELLO. Valkey tells that only to who has logged in.
+            Err(error) if error.kind() == ErrorKind::Server || error.code() == Some("NOAUTH") => {
                 if let Some(auth) = auth_command(credentials) {
                     self.exchange::<()>(&auth).await?;
                 }
