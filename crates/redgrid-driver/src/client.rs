@@ -48,11 +48,14 @@ impl Client {
             let client = Self::start(directory);
             if !context.is_cluster() {
                 let check = Command::new(&table::PING).with(Flag::Probe).timeout(limit);
+                let only_ping_is_denied =
+                    |error: &Error| (error.kind(), error.code()) == (ErrorKind::Server, Some("NOPERM"));
                 client
                     .send(check)
                     .await
-                    .map(drop)
-                    .or_else(|error| if error.code() == Some("NOPERM") { Ok(()) } else { Err(error) })?;
+                    .err()
+                    .filter(|error| !only_ping_is_denied(error))
+                    .map_or(Ok(()), Err)?;
             }
             Ok(client)
         };

@@ -61,7 +61,10 @@ fn is_silence(error: &Error) -> bool {
 /// `None` if the server does not have or allow the command.
 async fn ask_if_allowed<T: FromReply>(node: &Node, command: Command, deadline: Instant) -> Result<Option<T>> {
     match ask(node, command, deadline).await {
-        Err(error) if matches!(error.code(), Some("ERR" | "NOPERM")) => Ok(None),
+        // A refusal in the handshake keeps its code, but is of another kind.
+        Err(error) if error.kind() == ErrorKind::Server && matches!(error.code(), Some("ERR" | "NOPERM")) => {
+            Ok(None)
+        }
         answer => answer.map(Some),
     }
 }
