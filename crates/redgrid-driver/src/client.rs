@@ -96,6 +96,10 @@ impl Client {
             if matches!(command.access(), Access::Session | Access::Reserved) {
                 whole.fail(Error::new(ErrorKind::InvalidInput, format!("{command} cannot be part of it")));
             }
+            if command.node().is_some() {
+                let cause = format!("{command} names its own node, so it cannot be part of it");
+                whole.fail(Error::new(ErrorKind::InvalidInput, cause));
+            }
             if command.needs_version() > whole.needs_version() {
                 whole = whole.since(command.needs_version());
             }
@@ -107,6 +111,11 @@ impl Client {
     /// A client whose commands all run on one pooled connection, until its last clone is dropped.
     pub fn exclusive(&self) -> Self {
         Self { inner: self.inner.clone(), session: Some(Arc::default()) }
+    }
+
+    /// Whether both are in a session, and in the same one.
+    pub fn shares_session(&self, other: &Self) -> bool {
+        self.session.as_ref().zip(other.session.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 
     /// The client outside any session.

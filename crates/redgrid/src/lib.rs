@@ -29,17 +29,21 @@ pub mod messaging;
 mod operation;
 pub mod prelude;
 pub mod raw;
+mod script;
 mod sources;
 pub mod sync;
 mod time;
+mod watch;
 
 pub use config::Config;
 pub use grid::{Events, Grid, Health, NodeHealth, Nodes, ShutdownReport, Stats};
-pub use operation::{Batch, Block, Call, CallFuture, Items, Operation, Pipeline};
+pub use operation::{Batch, Block, Call, CallFuture, Carry, Items, Operation, Pipeline};
 pub use redgrid_driver::{DriverStats, Error, ErrorKind, Event, NodeInfo, Outcome, PoolStats, Result};
 #[cfg(feature = "macros")]
 pub use redgrid_macros::cached;
+pub use script::{Eval, Script};
 pub use sources::Sources;
+pub use watch::Watch;
 
 /// `Ok` with redgrid's error type, for a closure or block whose error type the compiler cannot tell.
 #[expect(non_snake_case)]

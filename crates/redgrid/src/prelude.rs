@@ -7,4 +7,4 @@ pub use crate::messaging::TopicEvent;
 pub use crate::raw::cmd;
 pub use crate::sync::{MultiLock, Rate, RedLock};
 pub use crate::time::{millis, mins, secs};
-pub use crate::{Block as _, Grid, Operation, Outcome, Sources};
+pub use crate::{Block as _, Grid, Operation, Outcome, Script, Sources};

@@ -1,11 +1,13 @@
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::Command;
 
 /// A value that makes arguments of a command: one for text, bytes and numbers, one for each member of a
-/// collection or tuple, and none for `None`.
+/// collection or tuple, two for each entry of a map, and none for `None` or `()`.
 pub trait ToArgs {
     /// Appends the arguments.
     fn write_args(&self, command: &mut Command);
@@ -38,9 +40,18 @@ to_args! {
         |number, command| command.push(itoa::Buffer::new().format(*number).as_bytes());
     [] f32, f64: |number, command| command.push(number.to_string().as_bytes());
     [] bool: |yes, command| command.push(if *yes { b"1" } else { b"0" });
-    [T: ToArgs + ?Sized] &T: |value, command| (**value).write_args(command);
-    [T: ToArgs] Option<T>, [T], Vec<T>: |items, command| items.iter().for_each(|item| item.write_args(command));
+    [] (): |_nothing, _command| ();
+    [T: ToArgs + ?Sized] &T, Box<T>, Arc<T>: |value, command| (**value).write_args(command);
+    [T: ToArgs] Option<T>, [T], Vec<T>, VecDeque<T>, BTreeSet<T>: |items, command| each(items, command);
+    [T: ToArgs, S] HashSet<T, S>: |items, command| each(items, command);
+    [K: ToArgs, V: ToArgs] BTreeMap<K, V>: |entries, command| each(entries, command);
+    [K: ToArgs, V: ToArgs, S] HashMap<K, V, S>: |entries, command| each(entries, command);
     [T: ToArgs, const N: usize] [T; N]: |items, command| items[..].write_args(command);
     [A: ToArgs, B: ToArgs] (A, B): |pair, command| { pair.0.write_args(command); pair.1.write_args(command) };
     [A: ToArgs, B: ToArgs, C: ToArgs] (A, B, C): |row, command| (&row.0, (&row.1, &row.2)).write_args(command);
+}
+
+#[inline]
+fn each(items: impl IntoIterator<Item: ToArgs>, command: &mut Command) {
+    items.into_iter().for_each(|item| item.write_args(command));
 }

@@ -143,8 +143,41 @@ impl Command {
 
     /// Says that its options need a newer server than its name does.
     pub fn since(mut self, version: Version) -> Self {
-        self.rare().since = Some(version);
+        self.require(version);
         self
+    }
+
+    /// As [`since`](Self::since), in place. The newest version that is asked for counts.
+    pub fn require(&mut self, version: Version) {
+        self.rare().since = Some(version.max(self.needs_version()));
+    }
+
+    /// How many arguments it has, its name among them.
+    #[inline]
+    pub fn argument_count(&self) -> usize {
+        self.arguments as usize
+    }
+
+    /// Appends all of another command's arguments but its name, and takes over its fault.
+    pub fn with_arguments_of(mut self, other: &Self) -> Self {
+        other.arguments().skip(1).for_each(|argument| self.push(argument));
+        other.fault().into_iter().for_each(|fault| self.fail(fault.clone()));
+        self
+    }
+
+    /// Moves the arguments in `moved` forward, so that they start at position `to`.
+    pub fn move_arguments(&mut self, moved: std::ops::Range<usize>, to: usize) {
+        if moved.end > self.argument_count() {
+            // An argument was refused, so it is never sent.
+            return;
+        }
+        let mut reader = Reader::new(&self.bytes);
+        let _ = reader.array();
+        let [to, start, end] = [to, moved.start - to, moved.len()].map(|count| {
+            (0..count).for_each(|_| drop(reader.bytes()));
+            self.bytes.len() - reader.rest().len()
+        });
+        self.bytes[to..end].rotate_right(end - start);
     }
 
     #[inline]
@@ -310,8 +343,9 @@ impl Command {
         self.rare.as_ref()?.fault.as_ref()
     }
 
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn own_timeout(&self) -> Option<Duration> {
+    pub fn own_timeout(&self) -> Option<Duration> {
         self.rare.as_ref()?.timeout
     }
 

@@ -32,6 +32,16 @@ impl Command {
                 let first = self.stream_option("STREAMS").unwrap_or(count);
                 (first, first + (count - first) / 2, 1)
             }
+            Keys::SourceAndStore(options) => {
+                let operands = [("BY", 1), ("GET", 1), ("STORE", 1), ("STOREDIST", 1)];
+                let stores = self.options(options.into(), &operands).filter(|(_, word)| {
+                    word.eq_ignore_ascii_case(b"STORE") || word.eq_ignore_ascii_case(b"STOREDIST")
+                });
+                stores.last().map_or((1, 2, 1), |(at, _)| (1, at + 1, at - 1))
+            }
+            Keys::Migrated => self
+                .after_option("KEYS", 6, &[("AUTH", 1), ("AUTH2", 2)])
+                .map_or((3, 4, 1), |at| (at, count, 1)),
         };
         let destination = usize::from(self.spec().keys == Keys::DestinationAndCounted);
         let arguments = self.arguments();
@@ -69,7 +79,9 @@ impl Command {
         match self.spec().name {
             "MULTI" if self.has(Flag::Transaction) => Access::Write,
             "CLIENT" if self.subcommand_is(&["REPLY"]) => Access::Reserved,
-            "CLIENT" if self.subcommand_is(&["TRACKING", "CACHING", "NO-TOUCH"]) => Access::Session,
+            "CLIENT" if self.subcommand_is(&["TRACKING", "CACHING", "NO-TOUCH", "NO-EVICT", "SETNAME"]) => {
+                Access::Session
+            }
             "SCRIPT" if self.subcommand_is(&["DEBUG"]) => Access::Reserved,
             _ => self.spec().access,
         }
@@ -101,18 +113,24 @@ impl Command {
 
     /// The position after an option of `XREAD` or `XREADGROUP`. Groups and keys may have an option's name.
     fn stream_option(&self, name: &str) -> Option<usize> {
-        let mut arguments = self.arguments().enumerate().skip(1);
-        loop {
-            let (at, word) = arguments.next()?;
-            let is = |option: &str| word.eq_ignore_ascii_case(option.as_bytes());
-            if is(name) {
-                return Some(at + 1);
-            } else if is("STREAMS") {
-                return None;
-            } else if is("GROUP") {
-                arguments.nth(1);
-            }
-        }
+        self.after_option(name, 1, &[("GROUP", 2), ("STREAMS", usize::MAX)])
+    }
+
+    fn after_option(&self, name: &str, from: usize, operands: &[(&str, usize)]) -> Option<usize> {
+        self.options(from, operands)
+            .find(|(_, word)| word.eq_ignore_ascii_case(name.as_bytes()))
+            .map(|(at, _)| at)
+    }
+
+    /// The words from a position on, each with the position after it, less the operands of these options.
+    fn options(&self, from: usize, operands: &[(&str, usize)]) -> impl Iterator<Item = (usize, &[u8])> {
+        let (mut words, mut passed) = ((1..).zip(self.arguments()), from);
+        std::iter::from_fn(move || {
+            let (after, word) = words.nth(passed)?;
+            let option = operands.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
+            passed = option.map_or(0, |&(_, count)| count);
+            Some((after, word))
+        })
     }
 }
 
@@ -151,6 +169,12 @@ mod tests {
             ("EVAL s 2 a b c", "a b"),
             ("EVAL s 99999999999999999999 a", ""),
             ("ZUNIONSTORE a 2 b c WEIGHTS 1 2", "a b c"),
+            ("SORT store BY store GET store", "store"),
+            ("SORT a STORE b LIMIT 0 1 STORE store", "a store"),
+            ("SORT a STORE", "a"),
+            ("GEORADIUSBYMEMBER a store 1 km STOREDIST b", "a b"),
+            ("MIGRATE host 1 a 0 5 AUTH keys", "a"),
+            ("MIGRATE host 1  0 5 AUTH2 keys keys KEYS a b", "a b"),
             ("XREADGROUP GROUP streams block STREAMS a b > >", "a b"),
         ];
         for (line, keys) in cases {

@@ -45,6 +45,10 @@ pub enum Keys {
     DestinationAndCounted,
     /// The first half of what follows `STREAMS`.
     Streams,
+    /// The first argument, and what follows `STORE` or `STOREDIST` among the options from this position on.
+    SourceAndStore(u8),
+    /// The third argument, or if that is empty all that follows `KEYS`.
+    Migrated,
 }
 
 /// Where a blocking command says how long it waits.

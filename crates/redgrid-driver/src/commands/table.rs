@@ -64,8 +64,9 @@ commands! {
     [Read, At(1), since (7, 0)] EXPIRETIME PEXPIRETIME SORT_RO;
     [Session, None, waits LastInMillis] WAIT;
     [Session, None, waits LastInMillis, since (7, 2)] WAITAOF;
-    [Write, At(1)] EXPIRE EXPIREAT MOVE PERSIST PEXPIRE PEXPIREAT RESTORE SORT;
-    [Write, At(3)] MIGRATE;
+    [Write, At(1)] EXPIRE EXPIREAT MOVE PERSIST PEXPIRE PEXPIREAT RESTORE;
+    [Write, SourceAndStore(2)] SORT;
+    [Write, Migrated] MIGRATE;
     [Write, Range(1, -1, 1)] DEL UNLINK;
     [Write, Range(1, 2, 1)] COPY RENAME RENAMENX;
 
@@ -113,11 +114,14 @@ commands! {
     [Write, At(2)] XGROUP;
     [Write, Streams, waits BlockOption] XREADGROUP;
     [Write, At(1), since (8, 2)] XACKDEL XDELEX;
+    [Write, At(1), since (8, 6)] XCFGSET;
     [Write, At(1), since (8, 8)] XNACK;
 
     // Geo
     [Read, At(1)] GEODIST GEOHASH GEOPOS GEORADIUS_RO GEORADIUSBYMEMBER_RO GEOSEARCH;
-    [Write, At(1)] GEOADD GEORADIUS GEORADIUSBYMEMBER;
+    [Write, At(1)] GEOADD;
+    [Write, SourceAndStore(6)] GEORADIUS;
+    [Write, SourceAndStore(5)] GEORADIUSBYMEMBER;
     [Write, Range(1, 2, 1)] GEOSEARCHSTORE;
 
     // HyperLogLog

@@ -56,7 +56,12 @@ fn interpret_slowly(request: Arc<Request>, frames: Result<Bytes>) -> Result<Repl
         loop {
             let frame = reader.skip()?;
             if let Token::Error(text) = Reader::new(frame).token()? {
-                return Err(refusal(&request, text));
+                let error = refusal(&request, text);
+                // Where MULTI itself is refused, as by an ACL, the commands behind it run one by one.
+                let is_first = frame.as_ptr() == frames.as_ptr();
+                let ran = is_first
+                    && std::iter::from_fn(|| reader.skip().ok()).any(|rest| !matches!(rest[0], b'-' | b'!'));
+                return Err(if ran { error.with_outcome(Outcome::Failed) } else { error });
             } else if reader.is_empty() {
                 return Ok(frames.slice_ref(frame));
             }
@@ -73,6 +78,11 @@ fn refusal(request: &Request, text: &[u8]) -> Error {
     let error = Error::from_server(text);
     let (needed, version) = (command.needs_version(), *endpoint.version.lock());
     let unknown = error.reason().starts_with("ERR unknown command") && needed > Version::OLDEST;
+    // Valkey numbers its versions by itself, and lacks some of Redis's commands.
+    if unknown && version.is_some_and(|version| version >= needed) {
+        let cause = format!("the server does not have this command, which came with Redis {needed}");
+        return error.explained(ErrorKind::Unsupported, cause);
+    }
     if error.code() == Some("ERR") && version.map_or(unknown, |version| version < needed) {
         let found = version.map(|version| format!("; this one is {version}")).unwrap_or_default();
         return error.explained(

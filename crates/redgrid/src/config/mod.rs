@@ -11,7 +11,7 @@ mod load;
 mod parse;
 mod resolve;
 mod sources;
-mod text_file;
+pub(crate) mod text_file;
 mod tls;
 mod topology;
 mod url;

@@ -97,6 +97,8 @@ impl Grid {
     /// The first command borrows the connection from the pool, and in a cluster its key picks the node. The
     /// connection goes back when the view and its handles are dropped, or is closed if its state was changed.
     /// Nothing is retried in a session.
+    ///
+    /// An operation of a handle that was made elsewhere runs on the session as `session.pipeline(operation)`.
     #[doc(alias("SessionCallback", "RedisCallback"))]
     pub fn session(&self) -> Self {
         self.view(|view| view.client = view.client.exclusive())
@@ -120,6 +122,11 @@ impl Grid {
                 commands_abandoned: unreturned + grid.client().shutdown(deadline).await,
             }
         }
+    }
+
+    /// This view on the connection of `session`.
+    pub(crate) fn in_session_of(&self, session: &Self) -> Self {
+        self.view(|view| view.client = session.client().clone())
     }
 
     fn view(&self, change: impl FnOnce(&mut View)) -> Self {

@@ -3,7 +3,8 @@ use redgrid_driver::{Command, Reader, Reply, Token};
 use super::Decoder;
 use crate::{Error, ErrorKind, Grid, Operation, Result};
 
-/// Operations that are sent together: one operation, a tuple of up to twelve batches, or a `Vec` of them.
+/// Operations that are sent together: one operation, a tuple of up to twelve batches, a `Vec` of them, an `Option`
+/// of one, or a [`Carry`].
 pub trait Batch {
     /// The replies, in the batch's own shape.
     type Replies;
@@ -87,6 +88,47 @@ impl<B: Batch> Batch for Vec<B> {
 
     fn first_error(results: Self::Results) -> Result<Self::Replies> {
         results.into_iter().map(B::first_error).collect()
+    }
+}
+
+impl<B: Batch> Batch for Option<B> {
+    type Replies = Option<B::Replies>;
+    type Results = Option<B::Results>;
+    type Decoders = Option<B::Decoders>;
+
+    fn take_apart(self, grid: &Grid, commands: &mut Vec<Command>) -> Self::Decoders {
+        self.map(|batch| batch.take_apart(grid, commands))
+    }
+
+    fn decode(decoders: Self::Decoders, replies: &mut Replies<'_>) -> Self::Results {
+        decoders.map(|decoders| B::decode(decoders, replies))
+    }
+
+    fn first_error(results: Self::Results) -> Result<Self::Replies> {
+        results.map(B::first_error).transpose()
+    }
+}
+
+/// A member of a batch that sends nothing and has this value as its reply. It carries what a
+/// [watch's](Grid::watch) body worked out to its caller.
+#[derive(Clone, Copy, Debug)]
+pub struct Carry<T>(pub T);
+
+impl<T: Send + 'static> Batch for Carry<T> {
+    type Replies = T;
+    type Results = T;
+    type Decoders = T;
+
+    fn take_apart(self, _: &Grid, _: &mut Vec<Command>) -> T {
+        self.0
+    }
+
+    fn decode(value: T, _: &mut Replies<'_>) -> T {
+        value
+    }
+
+    fn first_error(value: T) -> Result<T> {
+        Ok(value)
     }
 }
 

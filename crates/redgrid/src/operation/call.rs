@@ -89,7 +89,10 @@ pub struct CallFuture<T> {
 
 impl<T> CallFuture<T> {
     #[inline]
-    pub(crate) fn new(Call { grid, command, decode }: Call<T>) -> Self {
+    pub(crate) fn new(Call { mut grid, mut command, decode }: Call<T>) -> Self {
+        if grid.read_policy() != ReadFrom::Master || grid.client().settings().pool_every_call {
+            grid = crate::watch::adopt(grid, std::slice::from_mut(&mut command));
+        }
         let span = tracing::debug_span!(
             target: "redgrid", "command", db.system.name = "redis", db.operation.name = command.spec().name
         );

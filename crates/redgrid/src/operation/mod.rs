@@ -5,7 +5,7 @@ mod call;
 mod items;
 mod pipeline;
 
-pub use batch::Batch;
+pub use batch::{Batch, Carry};
 pub(crate) use call::Decoder;
 pub use call::{Call, CallFuture};
 pub use items::Items;

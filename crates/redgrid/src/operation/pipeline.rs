@@ -1,11 +1,12 @@
 use std::fmt;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use redgrid_driver::{Command, Reader, Reply};
 use tracing::Instrument;
 
 use super::batch::Replies;
-use crate::{Batch, Error, ErrorKind, Grid, Outcome, Result};
+use crate::{Batch, Error, ErrorKind, Grid, Outcome, Result, watch};
 
 /// A batch that is ready to send, from [`Grid::pipeline`] or [`Grid::transaction`].
 ///
@@ -17,6 +18,7 @@ pub struct Pipeline<B: Batch> {
     commands: Vec<Command>,
     decoders: B::Decoders,
     atomic: bool,
+    timeout: Option<Duration>,
 }
 
 impl Grid {
@@ -39,12 +41,24 @@ impl Grid {
     pub fn pipeline<B: Batch>(&self, batch: B) -> Pipeline<B> {
         let mut commands = Vec::new();
         let decoders = batch.take_apart(self, &mut commands);
-        Pipeline { grid: self.clone(), commands, decoders, atomic: false }
+        Pipeline { grid: self.clone(), commands, decoders, atomic: false, timeout: None }
     }
 
     /// Runs operations with nothing between them, inside `MULTI` and `EXEC`.
     ///
     /// Redis undoes nothing: if one fails, the others still run. In a cluster all keys must share a slot.
+    /// [`watch`](Self::watch) makes a transaction depend on what was read before it.
+    ///
+    /// ```
+    /// use redgrid::prelude::*;
+    ///
+    /// # #[tokio::main] async fn main() -> redgrid::Result<()> {
+    /// # let server = redgrid_testkit::Server::start();
+    /// # let grid = Grid::connect(server.url()).await?;
+    /// let (from, to) = (grid.counter("{bank}:ada"), grid.counter("{bank}:bob"));
+    /// assert_eq!(grid.transaction((from.add(-5), to.add(5))).await?, (-5, 5));
+    /// # Ok(()) }
+    /// ```
     #[doc(alias("MULTI", "EXEC"))]
     pub fn transaction<B: Batch>(&self, batch: B) -> Pipeline<B> {
         Pipeline { atomic: true, ..self.pipeline(batch) }
@@ -52,27 +66,50 @@ impl Grid {
 }
 
 impl<B: Batch> Pipeline<B> {
+    /// Gives the whole batch a deadline, in place of the configured one and of its operations' own.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
     /// Gives a result for each operation. The outer error is for a transaction that failed as a whole.
     pub fn each(self) -> impl Future<Output = Result<B::Results>> + Send + use<B> {
         let running = self.run();
         async move { Ok(running.await?.0) }
     }
 
+    /// All the replies, or the first error.
+    pub(crate) fn all(self) -> impl Future<Output = Result<B::Replies>> + Send + use<B> {
+        let running = self.run();
+        async move {
+            let (results, outcome) = running.await?;
+            B::first_error(results).map_err(|error| error.with_outcome(outcome))
+        }
+    }
+
     /// The results, and the outcome of the whole if any of them is an error.
     fn run(self) -> impl Future<Output = Result<(B::Results, Outcome)>> + Send + use<B> {
-        let Self { grid, commands, decoders, atomic } = self;
+        let Self { grid, mut commands, decoders, atomic, timeout } = self;
         let span = tracing::debug_span!(
             target: "redgrid", "batch", db.system.name = "redis", db.operation.batch.size = commands.len(),
             db.operation.name = if atomic { "MULTI" } else { "PIPELINE" }
         );
         let running = async move {
-            let client = grid.client();
             if !atomic {
-                let replies = client.pipeline(commands).await;
+                let grid = watch::adopt(grid, &mut commands);
+                if let Some(timeout) = timeout {
+                    commands = commands.into_iter().map(|command| command.timeout(timeout)).collect();
+                }
+                let replies = grid.client().pipeline(commands).await;
                 let outcome = outcome_of_all(&replies);
                 return Ok((B::decode(decoders, &mut Replies::Pipeline(replies.into_iter())), outcome));
             }
-            let reply = client.send(client.transaction(&commands)).await?;
+            if watch::is_preparing(&grid) {
+                let cause = "a transaction here would end the watch; return its operations from the body";
+                return Err(Error::new(ErrorKind::InvalidInput, cause));
+            }
+            let timeout = timeout.or_else(|| commands.iter().filter_map(Command::own_timeout).max());
+            let whole = timeout.into_iter().fold(grid.client().transaction(&commands), Command::timeout);
+            let reply = grid.client().send(whole).await?;
             reply.decode(|reader| {
                 reader.optional(Reader::array)?.ok_or_else(conflict)?;
                 let mut replies = Replies::Transaction {
@@ -92,11 +129,7 @@ impl<B: Batch + 'static> IntoFuture for Pipeline<B> {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let running = self.run();
-        Box::pin(async move {
-            let (results, outcome) = running.await?;
-            B::first_error(results).map_err(|error| error.with_outcome(outcome))
-        })
+        Box::pin(self.all())
     }
 }
 

@@ -6,5 +6,8 @@ mod core;
 mod data;
 mod lock;
 mod messaging;
+mod raw;
+mod script;
 mod support;
 mod topology;
+mod transaction;

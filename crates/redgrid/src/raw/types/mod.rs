@@ -10,6 +10,7 @@ mod stream_info;
 
 pub use bits::{BitOp, BitType, Overflow};
 pub use expiry::{ExpireIf, Expiry, FieldExpiry, FieldPersist, Ttl};
+pub(super) use expiry::{read_code, since_epoch};
 pub use geo::{GeoMatch, GeoPosition, GeoShape, GeoUnit};
 pub use list::End;
 pub use range::{Aggregate, Extreme, IdRange, LexRange, ScoreRange};

@@ -23,7 +23,8 @@ macro_rules! range {
             }
 
             /// Writes the upper bound first, as a command that runs backwards takes it.
-            pub(crate) fn reversed(self, reversed: bool) -> Self {
+            #[must_use]
+            pub fn reversed(self, reversed: bool) -> Self {
                 Self { reversed, ..self }
             }
         }
