@@ -27,8 +27,8 @@ pub(crate) use key::Other;
 pub use list::{Deque, List};
 pub use map::Map;
 pub use object::{Expire, Object};
+pub use queue::{Claim, Pop, PopFuture, Queue, Take, TimedTake};
 pub(crate) use queue::{Origin, Queues};
-pub use queue::{Pop, PopFuture, Queue, Take, TimedTake};
 pub use set::{Set, SetCombination};
 pub use sorted_set::{InsertScored, ScoredCombination, Selection, SortedSet};
 pub use stream::{AddEntry, Group, PendingEntries, ReadEntries, Stream, StreamRange};
@@ -60,10 +60,8 @@ pub(crate) use handle;
 
 /// The script in a file beside the caller, hashed once.
 macro_rules! script {
-    ($($file:literal),+) => {{
-        static SCRIPT: ::std::sync::LazyLock<::redgrid_driver::Script> =
-            ::std::sync::LazyLock::new(|| ::redgrid_driver::Script::new(concat!($(include_str!($file)),+)));
-        &*SCRIPT
-    }};
+    ($($file:literal),+) => {
+        $crate::sync::core::lua!($($file),+)()
+    };
 }
 pub(crate) use script;

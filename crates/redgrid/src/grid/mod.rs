@@ -115,6 +115,8 @@ impl Grid {
         async move {
             let deadline = Instant::now() + grace.min(MAX_DURATION);
             grid.queues().close();
+            // A cancelled claim becomes a queued release, which the locks wait for.
+            grid.queues().finish_returns(deadline).await;
             let locks_left = grid.locks().shutdown(deadline).await;
             let unreturned = grid.queues().finish_returns(deadline).await;
             ShutdownReport {

@@ -1,3 +1,4 @@
+mod claim;
 mod pop;
 mod take;
 mod waiting;
@@ -6,6 +7,7 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Deref;
 
+pub use claim::Claim;
 pub(crate) use pop::Origin;
 pub use pop::{Pop, PopFuture};
 use serde::Serialize;

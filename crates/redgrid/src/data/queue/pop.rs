@@ -10,10 +10,10 @@ use redgrid_driver::backoff::{Backoff, pause};
 use redgrid_driver::commands::table;
 use redgrid_driver::{Command, Reader, Reply, Token, runtime};
 
-use super::waiting::is_outage;
 use crate::data::Key;
 use crate::grid::Name;
 use crate::operation::Decoder;
+use crate::sync::core::is_transient;
 use crate::{Call, CallFuture, Grid, Operation, Outcome, Result};
 
 /// How long a return is tried for while the server is away. It outlasts a failover.
@@ -144,7 +144,7 @@ impl Source {
         let (deadline, mut backoff) = (Instant::now() + PATIENCE, Backoff::up_to(Duration::from_millis(500)));
         loop {
             let Err(error) = grid.client().send(command.clone()).await else { return Ok(()) };
-            if !is_outage(&error) || error.outcome() == Outcome::Unknown || Instant::now() > deadline {
+            if !is_transient(&error) || error.outcome() == Outcome::Unknown || Instant::now() > deadline {
                 return Err(error);
             }
             pause(backoff.next_pause()).await;

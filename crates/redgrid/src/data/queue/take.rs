@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 use redgrid_driver::settings::MAX_DURATION;
 
-use super::waiting::{Ticket, is_outage};
+use super::waiting::Ticket;
 use crate::data::Key;
+use crate::sync::core::is_transient;
 use crate::{Outcome, Result};
 
 type Start<T> = Box<dyn FnOnce(Instant) -> BoxFuture<'static, Result<Option<T>>> + Send>;
@@ -65,7 +66,9 @@ impl<T: Send + 'static> Take<T> {
                     Ok(None) => {}
                     // Once it is waiting, an outage that took nothing is part of the wait.
                     Err(error)
-                        if ticket.is_some() && is_outage(&error) && error.outcome() != Outcome::Unknown => {}
+                        if ticket.is_some()
+                            && is_transient(&error)
+                            && error.outcome() != Outcome::Unknown => {}
                     found => return found,
                 }
                 let name = list.stored().clone()?;

@@ -16,6 +16,7 @@ use redgrid_driver::{Client, Command, runtime};
 use tokio::sync::oneshot;
 
 use crate::grid::Name;
+use crate::sync::core::is_transient;
 use crate::{Error, ErrorKind, Grid, Result};
 
 const POLL: Duration = Duration::from_millis(250);
@@ -96,7 +97,7 @@ impl Queues {
             let found = client.send(command.clone()).await.and_then(|reply| reply.read::<Option<()>>());
             match &found {
                 Ok(_) => backoff.reset(),
-                Err(error) if is_outage(error) => pause(backoff.next_pause()).await,
+                Err(error) if is_transient(error) => pause(backoff.next_pause()).await,
                 Err(_) => pause(POLL).await,
             }
             let mut lines = self.lines.lock();
@@ -108,7 +109,7 @@ impl Queues {
                         line.remove(&number);
                     }
                 }
-                Err(error) if is_outage(&error) => {}
+                Err(error) if is_transient(&error) => {}
                 // Their own attempts meet the error if it concerns them. If not, as when only BLMOVE is
                 // forbidden or memory is full, this comes down to polling.
                 Err(_) => line.clear(),
@@ -148,12 +149,4 @@ impl Queues {
         }
         left()
     }
-}
-
-/// Whether an error comes from a server that is away, or between masters.
-pub(super) fn is_outage(error: &Error) -> bool {
-    const PASSING: [&str; 7] =
-        ["BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "READONLY", "TRYAGAIN", "UNBLOCKED"];
-    matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout)
-        || error.code().is_some_and(|code| PASSING.contains(&code))
 }

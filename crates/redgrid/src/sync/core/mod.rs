@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
-pub(crate) use adopt::{adopt, adopt_in_place_of};
+pub(crate) use adopt::{Adoption, adopt, adopt_in_place_of};
 pub(crate) use claim::is_transient;
 pub(crate) use kind::{Kind, Lua, Waiting, lua, tagged};
 pub(crate) use lease::Terms;

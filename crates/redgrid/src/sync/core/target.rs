@@ -22,18 +22,24 @@ pub(crate) struct Target {
 
 impl Target {
     pub fn new(grid: &Grid, kind: &'static Kind, name: &[u8]) -> Result<Self> {
-        let target = Self { locks: grid.locks().clone(), kind, name: grid.full_name(name)?, permits: 1 };
+        let target = Self::stored(grid, kind, grid.full_name(name)?)?;
+        if name.is_empty() {
+            return Err(target.explain("using", Error::new(ErrorKind::InvalidInput, "its name is empty")));
+        }
+        Ok(target)
+    }
+
+    /// For a name that is already as Redis stores it.
+    pub fn stored(grid: &Grid, kind: &'static Kind, name: Name) -> Result<Self> {
+        let target = Self { locks: grid.locks().clone(), kind, name, permits: 1 };
         let client = target.client();
         let strays = |other: Vec<u8>| client.slot_of(&other) != client.slot_of(target.name());
         let channel = || kind.channel.map(|channel| channel(target.name()));
-        let cause = if name.is_empty() {
-            "its name is empty"
-        } else if client.is_cluster() && target.side_keys().into_iter().chain(channel()).any(strays) {
-            "with the braces in its name, Redisson's layout would put its keys in different cluster slots"
-        } else {
-            return Ok(target);
-        };
-        Err(target.explain("using", Error::new(ErrorKind::InvalidInput, cause)))
+        if client.is_cluster() && target.side_keys().into_iter().chain(channel()).any(strays) {
+            let cause = "with the braces in its name, Redisson's layout would put its keys in different cluster slots";
+            return Err(target.explain("using", Error::new(ErrorKind::InvalidInput, cause)));
+        }
+        Ok(target)
     }
 
     /// The same name as another kind, whose keys are the same.

@@ -1,6 +1,7 @@
 //! The typed handles.
 
 mod bad_input;
+mod claims;
 mod everywhere;
 mod keys;
 mod models;

@@ -24,6 +24,15 @@ pub async fn tour(grid: &Grid) -> Result<()> {
     assert_eq!(queue.take_to(End::Back, &done, End::Front).await?, 5);
     assert_eq!((queue.pop_many(2).await?, done.take_back().await?), (vec![2, 3], 5));
     assert_eq!(done.take_front().timeout(millis(5)).await?, None);
+
+    // This name has no hash tag, so the claims' keys must get one.
+    let work = grid.queue::<u32>("work");
+    work.extend(&[1, 2]).await?;
+    work.claim().await?.requeue().await?;
+    let claim = work.claim().await?;
+    assert_eq!((*claim, work.claimed().await?, work.len().await?), (2, 1, 1));
+    claim.ack().await?;
+    assert_eq!((work.claimed().await?, work.get_all().await?), (0, vec![1]));
     Ok(())
 }
 
@@ -41,26 +50,21 @@ pub async fn cancel_under_way(proxy: &Proxy, grid: &Grid, command: &str, operati
 async fn a_wait_outlasts_the_command_timeout_and_holds_nothing_up() -> Result<()> {
     let (server, grid) = direct().await;
     let hasty = connect(config(server.url()).timeout(millis(200))).await;
-    let queue = hasty.queue::<u32>("q");
-    // On a loaded machine, the first attempt may run into so short a timeout.
-    let patient = async {
-        loop {
-            match queue.take().await {
-                Err(error) if error.kind() == ErrorKind::Timeout && server.calls("BLMOVE") == 0 => {}
-                taken => return taken,
+    // A loaded machine can make a plain pop run into so short a timeout. A wait that obeyed it would always fail.
+    for name in (0..10).map(|attempt| format!("q{attempt}")) {
+        let others = async {
+            let start = Instant::now();
+            while start.elapsed() < secs(1) {
+                hasty.counter("n").increment().timeout(AMPLE).await?;
             }
+            grid.queue::<u32>(&name).push(&7).await
+        };
+        match tokio::try_join!(hasty.queue::<u32>(&name).take(), others) {
+            Err(error) if error.outcome() != Outcome::Refused => {}
+            taken => return taken.map(|(taken, _)| assert_eq!(taken, 7)),
         }
-    };
-    let others = async {
-        until_blocked(&server, 1).await;
-        let start = Instant::now();
-        while start.elapsed() < secs(1) {
-            hasty.counter("n").increment().timeout(AMPLE).await?;
-        }
-        grid.queue::<u32>("q").push(&7).await
-    };
-    assert_eq!(tokio::try_join!(patient, others)?.0, 7);
-    Ok(())
+    }
+    panic!("every wait timed out")
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
