@@ -14,6 +14,7 @@ const CLIENTS: &[Contender] = &[RedisRs, Fred, Rustis, Rueidis, Lettuce];
 const LOCKS: &[Contender] = &[Rslock, RueidisLock, Redisson];
 /// rslock's waiters sleep and try again, so it has no place at a contended lock.
 const WAITING_LOCKS: &[Contender] = &[RueidisLock, Redisson];
+const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 /// Cases on one topology are next to each other, so that they share servers and warm processes.
@@ -30,6 +31,15 @@ pub fn all() -> Vec<Case> {
             .target(Rate(8.0, &[Redisson]))
     };
     let hot_lock = |name| Case::new(name, Work::HotLock, 64, WAITING_LOCKS).target(Rate(4.0, &[Redisson]));
+    let data = |name, work| {
+        Case::new(name, work, 512, &[RedgridRaw, RedisRs, Fred, Rustis])
+            .target_in(Placement::Pinned, RateUnlessServerBound(2.0, RUST))
+            .target_in(Placement::Pinned, Rate(0.9, &[RedgridRaw]))
+    };
+    let receive = |name| {
+        Case::new(name, Work::Receive, 1, RUST).target_in(Placement::Pinned, RateUnlessServerBound(2.0, RUST))
+    };
+    let family = |name, work| Case::new(name, work, 64, &[Redisson]).size(0).target(Rate(3.0, &[Redisson]));
     vec![
         small("get-64", Work::Get, 64),
         small("get-512", Work::Get, 512),
@@ -44,6 +54,34 @@ pub fn all() -> Vec<Case> {
         own_locks("lock-512", 512, 2.0),
         hot_lock("hot-1"),
         hot_lock("hot-4").processes(4).target(Share(0.5)),
+        family("family-fair", Work::HotFairLock),
+        family("family-read-write", Work::ReadWrite),
+        family("family-semaphore", Work::Semaphore),
+        family("family-expirable", Work::ExpirableSemaphore),
+        family("family-limiter", Work::Limit),
+        family("family-keyed", Work::KeyedLimit),
+        data("data-get", Work::Get),
+        data("data-get-16k", Work::Get).size(16 * KIB),
+        data("data-set", Work::Set),
+        data("data-set-16k", Work::Set).size(16 * KIB),
+        data("data-counter", Work::Increment).size(0),
+        data("data-hget", Work::MapGet),
+        data("data-hget-16k", Work::MapGet).size(16 * KIB),
+        data("data-hset", Work::MapSet),
+        data("data-lindex", Work::ListGet),
+        data("data-sismember", Work::SetContains),
+        data("data-zscore", Work::Score),
+        data("data-xadd", Work::StreamAdd),
+        data("data-geodist", Work::Distance).size(0),
+        data("data-pfadd", Work::CountDistinct),
+        data("data-setbit", Work::SetBit).size(0),
+        data("data-queue", Work::PushPop),
+        data("data-queue-16k", Work::PushPop).size(16 * KIB),
+        receive("topic-small"),
+        receive("topic-4k").size(4 * KIB),
+        Case::new("family-redlock", Work::Lock, 64, &[Rslock])
+            .on(Topology::Independent)
+            .target(Rate(1.5, &[Rslock])),
         Case::new("cluster-get", Work::Get, 512, RUST).on(Topology::Cluster).target(Rate(2.0, RUST)),
         Case::new("tls-get", Work::Get, 512, RUST).on(Topology::Tls).target(Rate(1.5, RUST)),
         Case::new("replica-lock", Work::Lock, 512, &[Redisson])
@@ -97,6 +135,10 @@ impl Case {
         self
     }
 
+    pub fn has_target_in(&self, placement: Placement) -> bool {
+        self.targets.iter().any(|(only_in, _)| *only_in == placement)
+    }
+
     /// Such as `get, 64 callers, 64 B`.
     pub fn summary(&self) -> String {
         let plural = if self.callers == 1 { "" } else { "s" };
@@ -106,6 +148,7 @@ impl Case {
         }
         match (self.work, self.elements) {
             (Work::Lock | Work::HotLock, _) => {}
+            _ if self.size == 0 => {}
             (_, 0) => parts.push(format!("{} B", self.size)),
             (_, elements) => parts.push(format!("{elements} x {} B", self.size)),
         }

@@ -12,6 +12,8 @@ const BENCH: &str = env!("CARGO_MANIFEST_DIR");
 #[strum(serialize_all = "kebab-case")]
 pub enum Contender {
     Redgrid,
+    /// redgrid by `raw()` rather than by handles.
+    RedgridRaw,
     RedisRs,
     Fred,
     Rustis,
@@ -37,7 +39,7 @@ pub enum Program {
 impl Contender {
     pub fn program(self) -> Program {
         match self {
-            Self::Redgrid => Program::Harness,
+            Self::Redgrid | Self::RedgridRaw => Program::Harness,
             Self::RedisRs | Self::Fred | Self::Rustis | Self::Rslock => Program::Rust,
             Self::Rueidis | Self::RueidisLock => Program::Go,
             Self::Lettuce | Self::Redisson => Program::Java,

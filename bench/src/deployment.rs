@@ -10,6 +10,7 @@ pub enum Deployment {
     Tls(Server),
     Cluster(Cluster),
     Replicated(Replication),
+    Independent(Vec<Server>),
 }
 
 impl Deployment {
@@ -19,6 +20,7 @@ impl Deployment {
             Topology::Tls => Self::Tls(Server::builder().tls().start()),
             Topology::Cluster => Self::Cluster(Cluster::start()),
             Topology::Replicated => Self::Replicated(Replication::start(1)),
+            Topology::Independent => Self::Independent((0..3).map(|_| Server::start()).collect()),
         }
     }
 
@@ -28,6 +30,7 @@ impl Deployment {
             Self::Single(server) | Self::Tls(server) => std::slice::from_ref(server),
             Self::Cluster(cluster) => cluster.nodes(),
             Self::Replicated(group) => group.servers(),
+            Self::Independent(servers) => servers,
         }
     }
 
@@ -41,6 +44,7 @@ impl Deployment {
             Self::Tls(_) => (Topology::Tls, Some(Certificates::shared().ca.path().into())),
             Self::Cluster(_) => (Topology::Cluster, None),
             Self::Replicated(_) => (Topology::Replicated, None),
+            Self::Independent(_) => (Topology::Independent, None),
         };
         let addresses = self.servers().iter().map(|server| server.addr().to_string()).collect();
         Endpoint { topology, addresses, ca_file }
@@ -56,7 +60,9 @@ impl Deployment {
                 let certificates = TlsCertificates { client_tls: None, root_cert };
                 Box::new(redis::Client::build_with_tls(url, certificates)?.get_connection()?)
             }
-            Self::Single(_) | Self::Replicated(_) => Box::new(redis::Client::open(url)?.get_connection()?),
+            Self::Single(_) | Self::Replicated(_) | Self::Independent(_) => {
+                Box::new(redis::Client::open(url)?.get_connection()?)
+            }
         })
     }
 }

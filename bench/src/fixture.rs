@@ -1,7 +1,9 @@
 //! What the server holds before a window, and what it must hold afterwards.
 
 use anyhow::{Result, ensure};
-use bench_worker::{Caller, HOT_COUNTER, Work};
+use bench_worker::{
+    AMPLE_RATE, Caller, FIELD, HOT_COUNTER, HOT_LOCK, PERMITS, PLACES, SCORE, WRITE_EVERY, Work,
+};
 use redis::{ConnectionLike, cmd};
 
 pub fn fill(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller]) -> Result<()> {
@@ -11,16 +13,30 @@ pub fn fill(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller]) -> R
     match work {
         Work::Get | Work::BlockingGet => for_each_caller(|me| redis::Cmd::set(&me.key, &me.value))?,
         Work::Range => for_each_caller(|me| redis::Cmd::rpush(&me.key, &me.elements))?,
-        Work::HotLock => redis::Cmd::set(HOT_COUNTER, 0).exec(redis)?,
-        Work::Set | Work::Lock => {}
+        Work::MapGet => for_each_caller(|me| redis::Cmd::hset(&me.key, FIELD, &me.value))?,
+        Work::ListGet => for_each_caller(|me| redis::Cmd::rpush(&me.key, &me.value))?,
+        Work::SetContains => for_each_caller(|me| redis::Cmd::sadd(&me.key, &me.value))?,
+        Work::Score => for_each_caller(|me| redis::Cmd::zadd(&me.key, &me.value, SCORE))?,
+        Work::Distance => for_each_caller(|me| cmd("GEOADD").arg(&me.key).arg(&PLACES).take())?,
+        Work::KeyedLimit => for_each_caller(|me| limiter(&me.key))?,
+        Work::Limit => limiter(HOT_LOCK).exec(redis)?,
+        Work::Semaphore | Work::ExpirableSemaphore => redis::Cmd::set(HOT_LOCK, PERMITS).exec(redis)?,
+        Work::HotLock | Work::HotFairLock | Work::ReadWrite => redis::Cmd::set(HOT_COUNTER, 0).exec(redis)?,
+        _ => {}
     }
     Ok(())
 }
 
+/// A rate limiter in Redisson's layout.
+fn limiter(name: &str) -> redis::Cmd {
+    redis::Cmd::hset_multiple(
+        name,
+        &[("rate", AMPLE_RATE), ("interval", 1000), ("type", 0), ("keepAliveTime", 0)],
+    )
+}
+
 pub fn check(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller], operations: u64) -> Result<()> {
     match work {
-        // The callers have compared every reply.
-        Work::Get | Work::BlockingGet | Work::Range => {}
         Work::Set => {
             for me in callers {
                 me.check_value(redis::Cmd::get(&me.key).query(redis)?)?;
@@ -32,13 +48,44 @@ pub fn check(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller], ope
                 ensure!(left.is_empty(), "{} locks were not released, such as {}", left.len(), left[0]);
             }
         }
-        Work::HotLock => {
+        Work::HotLock | Work::HotFairLock => {
             let count: u64 = redis::Cmd::get(HOT_COUNTER).query(redis)?;
             ensure!(
                 count == operations,
                 "the counter is {count} after {operations} increments under the lock"
             );
         }
+        Work::ReadWrite => {
+            let (count, most): (u64, _) =
+                (redis::Cmd::get(HOT_COUNTER).query(redis)?, operations / WRITE_EVERY);
+            ensure!(
+                count <= most && count + callers.len() as u64 >= most,
+                "the counter is {count}, not about {most}"
+            );
+        }
+        Work::Semaphore | Work::ExpirableSemaphore => {
+            let free: u32 = redis::Cmd::get(HOT_LOCK).query(redis)?;
+            ensure!(free == PERMITS, "{free} of {PERMITS} permits are free");
+        }
+        Work::MapSet => {
+            for me in callers {
+                me.check_value(redis::Cmd::hget(&me.key, FIELD).query(redis)?)?;
+            }
+        }
+        Work::Increment => adds_up(redis, "GET", callers, operations)?,
+        Work::StreamAdd => adds_up(redis, "XLEN", callers, operations)?,
+        Work::CountDistinct => adds_up(redis, "PFCOUNT", callers, callers.len() as u64)?,
+        Work::SetBit => adds_up(redis, "BITCOUNT", callers, callers.len() as u64)?,
+        // The callers have compared every reply.
+        _ => {}
     }
+    Ok(())
+}
+
+/// Fails unless this command's replies for all the callers' keys make `expected`.
+fn adds_up(redis: &mut dyn ConnectionLike, command: &str, callers: &[Caller], expected: u64) -> Result<()> {
+    let sum: u64 =
+        callers.iter().map(|me| cmd(command).arg(&me.key).query::<u64>(redis)).sum::<Result<_, _>>()?;
+    ensure!(sum == expected, "{command} adds up to {sum}, not {expected}");
     Ok(())
 }

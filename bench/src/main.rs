@@ -11,6 +11,8 @@ mod placement;
 mod probes;
 mod process;
 mod redgrid_client;
+mod redgrid_data;
+mod redgrid_sync;
 mod report;
 mod target;
 
@@ -33,6 +35,10 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     // The harness starts itself again to give redgrid a process of its own.
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
+        [flag, name, endpoint @ ..] if flag == "--worker" && *name == Contender::RedgridRaw.to_string() => {
+            bench_worker::serve::<redgrid_data::RedgridRaw>(&Endpoint::from_args(endpoint)?)
+        }
+        [flag, url] if flag == "--waiter" => probes::handover::wait(url),
         [flag, _name, endpoint @ ..] if flag == "--worker" => {
             bench_worker::serve::<redgrid_client::Redgrid>(&Endpoint::from_args(endpoint)?)
         }
@@ -47,7 +53,7 @@ fn bench(options: &Options) -> Result<()> {
     let summaries: Vec<_> =
         summaries.chain(probes::ALL.iter().map(|it| (it.name, it.summary.into()))).collect();
     if options.list {
-        summaries.iter().for_each(|(name, summary)| println!("{name:18}{summary}"));
+        summaries.iter().for_each(|(name, summary)| println!("{name:22}{summary}"));
         return Ok(());
     }
     options.check_cases(&summaries.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
@@ -75,6 +81,7 @@ fn bench(options: &Options) -> Result<()> {
         None => Ok(()),
     };
     for &placement in &options.placement {
+        let cases: Vec<_> = cases.iter().filter(|case| case.has_target_in(placement)).collect();
         for cases in cases.chunk_by(|a, b| a.topology == b.topology) {
             let mut arena = Arena::open(cases[0].topology, placement, &programs)?;
             for case in cases {

@@ -3,10 +3,15 @@
 use crate::contender::Contender;
 use crate::figures::{Figures, quantile};
 
+/// The share of a core from which a server counts as the limit.
+const SERVER_BOUND: f64 = 0.9;
+
 #[derive(Clone, Copy)]
 pub enum Target {
     /// At least this many times the rate of the fastest of these peers.
     Rate(f64, &'static [Contender]),
+    /// The same, but only not behind where redgrid keeps the server busy, since then no client could go faster.
+    RateUnlessServerBound(f64, &'static [Contender]),
     /// At most this part of the CPU per operation of the fastest of these peers.
     Cpu(f64, &'static [Contender]),
     /// Every process gets at least this part of an equal share.
@@ -34,6 +39,13 @@ impl Target {
                 let (peer, figures) = fastest(peers)?;
                 let ratio = redgrid.rate / figures.rate;
                 (format!("{ratio:.2}x the rate of {peer}"), format!("at least {least}x"), ratio >= least)
+            }
+            Self::RateUnlessServerBound(_, peers) if redgrid.server_cores >= SERVER_BOUND => {
+                let verdict = Self::Rate(1.0, peers).judge(redgrid, results)?;
+                (verdict.measured, "not behind, as the server is the limit".into(), verdict.met)
+            }
+            Self::RateUnlessServerBound(least, peers) => {
+                return Self::Rate(least, peers).judge(redgrid, results);
             }
             Self::Cpu(most, peers) => {
                 let (peer, figures) = fastest(peers)?;

@@ -1,8 +1,10 @@
 //! fred: one client, which pipelines by itself.
 
-use anyhow::Result;
-use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
-use fred::prelude::{Builder, ClientLike, Config, Key, KeysInterface, ListInterface, Value};
+use anyhow::{Context, Result};
+use bench_worker::{Caller, Client, Endpoint, Feed, Job, Tally, Topology, Work, repeat, repeat_steps};
+use fred::prelude::{
+    Builder, ClientLike, Config, EventInterface, Key, KeysInterface, ListInterface, PubsubInterface, Value,
+};
 
 pub struct Fred(fred::clients::Client);
 
@@ -35,7 +37,28 @@ impl Client for Fred {
             Work::Range => repeat!(job, fred, me, let key = Key::from(&me.key); {
                 me.check_elements(fred.lrange(key.clone(), 0, -1).await?)?
             }),
-            _ => job.unsupported(),
+            Work::Receive => job.on_tasks(fred, receive).await,
+            _ => repeat_steps!(job, fred, |step| fred
+                .custom(fred::cmd!(step.name), step.arguments.iter().collect())
+                .await?),
         }
     }
+}
+
+async fn receive(fred: fred::clients::Client, mut me: Caller) -> Result<Caller> {
+    // Its default of 32 messages would drop most of a burst.
+    let subscriber = Builder::from_config(fred.client_config())
+        .with_performance_config(|it| it.broadcast_channel_capacity = 4096)
+        .build()?;
+    subscriber.init().await?;
+    let mut messages = subscriber.message_rx();
+    subscriber.subscribe(&me.key).await?;
+    let server = fred.active_connections().pop().context("not connected")?;
+    let mut feed = Feed::start(&server.to_string(), &me)?;
+    while me.again() {
+        me.check_value(messages.recv().await?.value.convert()?)?;
+        feed.received()?;
+    }
+    subscriber.quit().await?;
+    Ok(me)
 }

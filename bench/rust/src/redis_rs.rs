@@ -1,7 +1,8 @@
 //! redis-rs: one multiplexed connection, or its synchronous one for blocking calls.
 
-use anyhow::Result;
-use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
+use anyhow::{Context, Result};
+use bench_worker::{Caller, Client, Endpoint, Feed, Job, Tally, Topology, Work, repeat, repeat_steps};
+use futures_util::StreamExt;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
@@ -16,7 +17,7 @@ pub enum RedisRs {
     Cluster(ClusterConnection),
 }
 
-pub fn client(endpoint: &Endpoint) -> Result<redis::Client> {
+fn client(endpoint: &Endpoint) -> Result<redis::Client> {
     let url = endpoint.url();
     Ok(match &endpoint.ca_file {
         Some(ca_file) => {
@@ -46,6 +47,7 @@ impl Client for RedisRs {
 
     async fn run(&self, job: &Job) -> Result<Tally> {
         match self {
+            Self::Single(client, _) if job.work == Work::Receive => job.on_tasks(&**client, receive).await,
             Self::Single(_, connection) => run_on(connection, job).await,
             Self::Cluster(connection) => run_on(connection, job).await,
         }
@@ -71,6 +73,21 @@ where
         Work::Get => repeat!(job, redis, me, me.check_value(redis.get(&me.key).await?)?),
         Work::Set => repeat!(job, redis, me, redis.set::<_, _, ()>(&me.key, &me.value).await?),
         Work::Range => repeat!(job, redis, me, me.check_elements(redis.lrange(&me.key, 0, -1).await?)?),
-        _ => job.unsupported(),
+        _ => repeat_steps!(job, redis, |step| redis::cmd(step.name)
+            .arg(&step.arguments)
+            .query_async(&mut redis)
+            .await?),
     }
+}
+
+async fn receive(client: redis::Client, mut me: Caller) -> Result<Caller> {
+    let mut subscriber = client.get_async_pubsub().await?;
+    subscriber.subscribe(&me.key).await?;
+    let mut feed = Feed::start(&client.get_connection_info().addr().to_string(), &me)?;
+    let mut messages = subscriber.on_message();
+    while me.again() {
+        me.check_value(messages.next().await.context("the subscription ended")?.get_payload()?)?;
+        feed.received()?;
+    }
+    Ok(me)
 }

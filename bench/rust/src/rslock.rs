@@ -12,7 +12,9 @@ pub struct Rslock(LockManager);
 
 impl Client for Rslock {
     async fn connect(endpoint: &Endpoint) -> Result<Self> {
-        Ok(Self(LockManager::from_clients(vec![crate::redis_rs::client(endpoint)?])))
+        Ok(Self(LockManager::from_clients(
+            endpoint.urls().into_iter().map(redis::Client::open).collect::<Result<_, _>>()?,
+        )))
     }
 
     async fn run(&self, job: &Job) -> Result<Tally> {

@@ -118,6 +118,28 @@ pub async fn failing_writes(fault: fn(&Server)) -> Result<Vec<Verdict>> {
     }])
 }
 
+/// Compares the peak of resident memory over a small scan with that over a large one.
+#[tokio::main]
+pub async fn scanning() -> Result<Vec<Verdict>> {
+    let server = Server::start();
+    let grid = Grid::connect(server.url()).await?;
+    let mut peaks = Vec::new();
+    for count in [10_000, 10_000_000] {
+        grid.raw().execute(cmd("DEBUG").arg("POPULATE").arg(count).timeout(mins(5))).await?;
+        let (mut keys, mut seen, mut peak) = (grid.keys("*"), 0, 0.0f64);
+        while keys.next().await.transpose()?.is_some() {
+            seen += 1;
+            if seen % 2500 == 0 {
+                peak = peak.max(resident_bytes()?);
+            }
+        }
+        ensure!(seen >= count, "the scan gave {seen} of {count} keys");
+        peaks.push(peak / MIB);
+    }
+    let measured = format!("{:.1} MiB for ten thousand, {:.1} MiB for ten million", peaks[0], peaks[1]);
+    Ok(vec![Verdict { measured, target: "within 1 MiB".into(), met: peaks[1] <= peaks[0] + 1.0 }])
+}
+
 fn resident_bytes() -> Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
     let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));

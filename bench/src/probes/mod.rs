@@ -1,6 +1,7 @@
 //! Measurements of redgrid alone that are not rates. Each runs in a fresh process, for a clean count of memory.
 
 mod failover;
+pub mod handover;
 mod memory;
 
 use std::process::{Command, Stdio};
@@ -32,6 +33,16 @@ pub const ALL: &[Probe] = &[
         name: "memory-killed",
         summary: "a million writes to a server that was killed",
         run: |_| memory::failing_writes(Server::kill),
+    },
+    Probe {
+        name: "memory-scan",
+        summary: "scanning ten thousand keys, then ten million",
+        run: |_| memory::scanning(),
+    },
+    Probe {
+        name: "family-handover",
+        summary: "a released lock reaches a waiter in another process",
+        run: |_| handover::measure(),
     },
     Probe { name: "failover-sentinel", summary: "the master is killed", run: failover::sentinel },
     Probe { name: "failover-cluster", summary: "one of three masters is killed", run: failover::cluster },

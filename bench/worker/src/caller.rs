@@ -12,6 +12,12 @@ use crate::Job;
 pub const HOT_LOCK: &str = "hot:lock";
 /// The number that [`HOT_LOCK`] guards.
 pub const HOT_COUNTER: &str = "hot:counter";
+/// Under a read-write lock, one in this many of a caller's operations writes.
+pub const WRITE_EVERY: u64 = 10;
+/// A semaphore's permits, fewer than its callers.
+pub const PERMITS: u32 = 16;
+/// Permits a second, more than any client can ask for.
+pub const AMPLE_RATE: u32 = 100_000_000;
 
 /// One caller. Its data differs from every other's, so a reply that reaches the wrong caller is noticed.
 #[derive(Debug)]
@@ -59,6 +65,11 @@ impl Caller {
         self.until_sample -= 1;
         self.operations += 1;
         true
+    }
+
+    /// How many operations it has begun.
+    pub fn operations(&self) -> u64 {
+        self.operations
     }
 
     /// Fails unless `found` is this caller's value.

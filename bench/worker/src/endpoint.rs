@@ -13,6 +13,8 @@ pub enum Topology {
     Cluster,
     /// A master and one replica.
     Replicated,
+    /// Three servers that know nothing of each other.
+    Independent,
 }
 
 /// A deployment's addresses, passed as the arguments `TOPOLOGY HOST:PORT[,HOST:PORT...] [CA_FILE]`.
@@ -39,6 +41,11 @@ impl Endpoint {
     pub fn to_args(&self) -> Vec<String> {
         let ca_file = self.ca_file.iter().map(|path| path.display().to_string());
         [self.topology.to_string(), self.addresses.join(",")].into_iter().chain(ca_file).collect()
+    }
+
+    /// Every address as a `redis://` URL.
+    pub fn urls(&self) -> Vec<String> {
+        self.addresses.iter().map(|address| format!("redis://{address}")).collect()
     }
 
     /// The first address as a `redis://` or `rediss://` URL.

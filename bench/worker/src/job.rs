@@ -25,6 +25,31 @@ pub enum Work {
     Lock,
     /// Take the one lock that all share, add 1 to a counter by GET and SET, and release.
     HotLock,
+    /// The same with a fair lock.
+    HotFairLock,
+    /// Share one read-write lock: mostly GET under it, and one time in [`WRITE_EVERY`](crate::WRITE_EVERY) add 1.
+    ReadWrite,
+    /// Take and give back one of [`PERMITS`](crate::PERMITS).
+    Semaphore,
+    ExpirableSemaphore,
+    /// Take a permit from the one limiter that all share, which never runs out.
+    Limit,
+    /// The same from a limiter of its own.
+    KeyedLimit,
+    /// Take the next message from its own channel.
+    Receive,
+    // Each of these is on its own key; `Step::all` has their commands.
+    Increment,
+    MapGet,
+    MapSet,
+    ListGet,
+    SetContains,
+    Score,
+    StreamAdd,
+    Distance,
+    CountDistinct,
+    SetBit,
+    PushPop,
 }
 
 /// The line `WORK FIRST_CALLER CALLERS SIZE ELEMENTS MILLISECONDS SAMPLE_EVERY`.

@@ -5,16 +5,20 @@
 
 mod caller;
 mod endpoint;
+mod feed;
 mod job;
+mod step;
 mod tally;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-pub use caller::{Caller, HOT_COUNTER, HOT_LOCK};
+pub use caller::{AMPLE_RATE, Caller, HOT_COUNTER, HOT_LOCK, PERMITS, WRITE_EVERY};
 pub use endpoint::{Endpoint, Topology};
+pub use feed::Feed;
 pub use job::{Job, Work};
+pub use step::{Expect, FIELD, METRES, PLACES, SCORE, Step, check_about, check_at_least};
 pub use tally::Tally;
 
 /// A client library under test.

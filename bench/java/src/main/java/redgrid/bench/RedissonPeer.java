@@ -1,6 +1,7 @@
 package redgrid.bench;
 
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.redisson.Redisson;
 import org.redisson.api.RBucket;
@@ -10,8 +11,11 @@ import org.redisson.client.codec.LongCodec;
 import org.redisson.config.Config;
 import org.redisson.config.TransportMode;
 
-/** Redisson's RLock with its watchdog, on the native transport. A second address is a replica that confirms. */
+/** Redisson, with its watchdog, on the native transport. A second address is a replica that confirms. */
 final class RedissonPeer implements Contender {
+    private static final String HOT_LOCK = "hot:lock";
+    private static final int WRITE_EVERY = 10;
+
     private final RedissonClient redisson;
 
     RedissonPeer(String[] addresses) {
@@ -36,14 +40,51 @@ final class RedissonPeer implements Contender {
                 return () -> lock.lockAsync(me.number).thenCompose(held -> lock.unlockAsync(me.number));
             }
             case "hot-lock" -> {
-                RLock lock = redisson.getLock("hot:lock");
-                RBucket<Long> counter = redisson.getBucket("hot:counter", LongCodec.INSTANCE);
-                return () -> lock.lockAsync(me.number)
-                        .thenCompose(held -> counter.getAsync())
-                        .thenCompose(count -> counter.setAsync(count + 1))
-                        .thenCompose(written -> lock.unlockAsync(me.number));
+                return adding(redisson.getLock(HOT_LOCK), me);
+            }
+            case "hot-fair-lock" -> {
+                return adding(redisson.getFairLock(HOT_LOCK), me);
+            }
+            case "read-write" -> {
+                var lock = redisson.getReadWriteLock(HOT_LOCK);
+                var writing = adding(lock.writeLock(), me);
+                RLock read = lock.readLock();
+                RBucket<Long> counter = counter();
+                return () -> me.operations % WRITE_EVERY == 0
+                        ? writing.get()
+                        : read.lockAsync(me.number)
+                                .thenCompose(held -> counter.getAsync())
+                                .thenCompose(count -> read.unlockAsync(me.number));
+            }
+            case "semaphore" -> {
+                var permits = redisson.getSemaphore(HOT_LOCK);
+                return () -> permits.acquireAsync().thenCompose(taken -> permits.releaseAsync());
+            }
+            case "expirable-semaphore" -> {
+                var permits = redisson.getPermitExpirableSemaphore(HOT_LOCK);
+                return () -> permits.acquireAsync(30, TimeUnit.SECONDS).thenCompose(permits::releaseAsync);
+            }
+            case "limit", "keyed-limit" -> {
+                var limiter = redisson.getRateLimiter(work.equals("limit") ? HOT_LOCK : me.key);
+                return () -> limiter.tryAcquireAsync().thenAccept(allowed -> {
+                    if (!allowed) {
+                        throw new IllegalStateException("a permit was refused");
+                    }
+                });
             }
             default -> throw Contender.unsupported(work);
         }
+    }
+
+    private RBucket<Long> counter() {
+        return redisson.getBucket("hot:counter", LongCodec.INSTANCE);
+    }
+
+    private Supplier<CompletionStage<?>> adding(RLock lock, Caller me) {
+        RBucket<Long> counter = counter();
+        return () -> lock.lockAsync(me.number)
+                .thenCompose(held -> counter.getAsync())
+                .thenCompose(count -> counter.setAsync(count + 1))
+                .thenCompose(written -> lock.unlockAsync(me.number));
     }
 }
