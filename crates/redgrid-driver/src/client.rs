@@ -11,6 +11,7 @@ use crate::dispatch::{Session, run_pipeline};
 use crate::pubsub::{Channel, ChannelKind, Hub, Listener, Message, Subscription};
 use crate::settings::{Address, Settings, ShardedWakeups};
 use crate::topology::{self, Directory, NodeInfo};
+use crate::tracking::{Invalidate, Tracker, Tracking};
 use crate::{Command, DriverStats, Error, ErrorKind, Event, Exchange, Outcome, Reply, Result, runtime};
 
 /// A client for one deployment. Clones share its connections, which close when the last is dropped.
@@ -26,6 +27,7 @@ struct Inner {
     listeners: Arc<Hub>,
     wakeups: Arc<Hub>,
     announcements: Arc<Hub>,
+    tracker: Arc<Tracker>,
     watcher: tokio::task::AbortHandle,
 }
 
@@ -64,10 +66,13 @@ impl Client {
 
     fn start(directory: Arc<Directory>) -> Self {
         let hubs = [false, false, true].map(|on_sentinels| Hub::new(directory.clone(), on_sentinels));
-        let watcher = runtime::background().spawn(watch(directory.clone(), hubs.clone())).abort_handle();
+        let tracker = Tracker::new(directory.clone());
+        let watcher = runtime::background()
+            .spawn(watch(directory.clone(), hubs.clone(), tracker.clone()))
+            .abort_handle();
         let [listeners, wakeups, announcements] = hubs;
         Self {
-            inner: Arc::new(Inner { directory, listeners, wakeups, announcements, watcher }),
+            inner: Arc::new(Inner { directory, listeners, wakeups, announcements, tracker, watcher }),
             session: None,
         }
     }
@@ -135,6 +140,11 @@ impl Client {
         listener: Arc<dyn Listener>,
     ) -> Result<Subscription> {
         self.inner.wakeups.subscribe(channel, listener).await
+    }
+
+    /// Has every master tell `copy` of changes to the keys that start with `prefix`.
+    pub fn track(&self, prefix: Vec<u8>, copy: Arc<dyn Invalidate>) -> Tracking {
+        self.inner.tracker.track(prefix, copy)
     }
 
     /// The kind of channel that Redisson would use for wake-ups here.
@@ -239,7 +249,7 @@ impl Client {
 }
 
 /// Keeps the layout current, and the subscriptions in step with it.
-async fn watch(directory: Arc<Directory>, hubs: [Arc<Hub>; 3]) {
+async fn watch(directory: Arc<Directory>, hubs: [Arc<Hub>; 3], tracker: Arc<Tracker>) {
     struct Announcements(Arc<Context>);
     impl Listener for Announcements {
         fn message(&self, _: Message<'_>) {
@@ -259,6 +269,7 @@ async fn watch(directory: Arc<Directory>, hubs: [Arc<Hub>; 3]) {
     let follow = async {
         while changes.changed().await.is_ok() {
             hubs.iter().for_each(Hub::follow_layout);
+            tracker.follow_layout();
         }
     };
     tokio::join!(follow, topology::watch(directory.clone()));
@@ -268,6 +279,7 @@ impl Inner {
     fn close(&self) {
         self.directory.context.close();
         self.watcher.abort();
+        self.tracker.follow_layout();
         [&self.listeners, &self.wakeups, &self.announcements].into_iter().for_each(|hub| hub.close());
         self.directory.all_nodes().iter().for_each(|node| node.retire_connections());
     }

@@ -52,6 +52,18 @@ pub enum Event {
         /// The lock's key.
         lock: String,
     },
+    /// Redis cannot serve a cache, so its callers go straight to their loaders.
+    CacheBypassed {
+        /// The cache's name.
+        cache: String,
+        /// The cause.
+        error: Error,
+    },
+    /// A server that a cache went round answers again.
+    CacheRestored {
+        /// The cache's name.
+        cache: String,
+    },
     /// This stream was read too slowly.
     Lagged {
         /// The number of events that it skipped.
@@ -73,6 +85,8 @@ impl fmt::Display for Event {
             Self::CredentialsFailed { error } => error.fmt(f),
             Self::RenewalFailed { lock, error } => write!(f, "could not renew the lock {lock:?}: {error}"),
             Self::LockLost { lock } => write!(f, "lost the lock {lock:?}"),
+            Self::CacheBypassed { cache, error } => write!(f, "loading without the cache {cache:?}: {error}"),
+            Self::CacheRestored { cache } => write!(f, "the cache {cache:?} is in use again"),
             Self::Lagged { missed } => write!(f, "missed {missed} events"),
         }
     }

@@ -18,6 +18,7 @@ pub mod runtime;
 pub mod settings;
 mod stats;
 mod topology;
+pub mod tracking;
 
 pub use client::Client;
 pub use commands::{Command, Script, ToArgs, cmd};

@@ -23,7 +23,14 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenS
     };
     // The key is encoded before the body takes the arguments, so the two may name the same ones.
     let entry = syn::Ident::new("entry", Span::mixed_site());
-    let find = quote_spanned!(key.span()=> (#cache).entry(&(#key)));
+    let find = quote_spanned!(key.span()=> {
+        // A method call borrows a value and leaves a reference as it is.
+        trait CacheKey {
+            fn as_cache_key(&self) -> &Self { self }
+        }
+        impl<T: ?Sized> CacheKey for T {}
+        (#cache).entry((#key).as_cache_key())
+    });
     let body = &function.block;
     let load = quote_spanned!(output.span()=> #entry.or_load(async move || -> #output #body).await);
     *function.block = syn::parse_quote!({ let #entry = #find; #load });

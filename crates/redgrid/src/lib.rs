@@ -21,6 +21,7 @@
 //! # Ok(()) }
 //! ```
 
+pub mod cache;
 pub mod codec;
 pub mod config;
 pub mod data;
@@ -39,6 +40,20 @@ pub use config::Config;
 pub use grid::{Events, Grid, Health, NodeHealth, Nodes, ShutdownReport, Stats};
 pub use operation::{Batch, Block, Call, CallFuture, Carry, Items, Operation, Pipeline};
 pub use redgrid_driver::{DriverStats, Error, ErrorKind, Event, NodeInfo, Outcome, PoolStats, Result};
+/// ```
+/// use redgrid::{cache::Cache, cached};
+///
+/// struct Shop {
+///     prices: Cache<String, u64>,
+/// }
+///
+/// impl Shop {
+///     #[cached(cache = self.prices, key = sku)]
+///     async fn price(&self, sku: &str) -> redgrid::Result<Option<u64>> {
+///         Ok((sku == "tea").then_some(450))
+///     }
+/// }
+/// ```
 #[cfg(feature = "macros")]
 pub use redgrid_macros::cached;
 pub use script::{Eval, Script};

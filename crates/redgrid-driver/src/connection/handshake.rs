@@ -136,9 +136,13 @@ impl Link {
         Ok(())
     }
 
-    async fn exchange<T: FromReply>(&mut self, command: &Command) -> Result<T> {
+    pub async fn send(&mut self, command: &Command) -> Result<()> {
         self.transport.write_all(&self.endpoint.encode(command)).await.map_err(broken)?;
-        self.transport.flush().await.map_err(broken)?;
+        self.transport.flush().await.map_err(broken)
+    }
+
+    pub async fn exchange<T: FromReply>(&mut self, command: &Command) -> Result<T> {
+        self.send(command).await?;
         let frame = self.next_frame().await.map_err(|error| match error.kind() {
             ErrorKind::Protocol => not_redis(),
             _ => error,

@@ -3,6 +3,7 @@
 //! A [`Codec`] is one format, and [`Codecs`] holds one each for key names, fields and values. [`Jackson`]
 //! describes the JSON of a Java service. A [`Format`] or a [`Layer`] adds a codec of your own.
 
+mod cached_null;
 mod catalog;
 mod codecs;
 #[cfg(feature = "compression")]
@@ -32,6 +33,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::cached_null::SPRING_NULL;
 pub use self::codecs::Codecs;
 #[cfg(feature = "compression")]
 pub use self::compression::Compression;
@@ -153,7 +155,7 @@ impl Codec {
 
     /// Whether a `T` is stored as itself, with nothing around it.
     #[inline]
-    fn is_plain<T: Data>(&self) -> bool {
+    pub(crate) fn is_plain<T: Data>(&self) -> bool {
         match Form::of::<T>() {
             Form::Structured => false,
             Form::Number => matches!(self.0, Kind::Default),

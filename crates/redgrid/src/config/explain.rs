@@ -177,6 +177,10 @@ impl Reading {
             (Key::MaxQueuedCommands, _) => driver.max_queued_commands.to_string(),
             (Key::MaxQueuedBytes, _) => size(driver.max_queued_bytes),
             (Key::MaxReplySize, _) => size(driver.max_reply_size),
+            (Key::CacheTtl, _) if is_set => duration(all.cache.ttl.unwrap_or(MAX_DURATION)),
+            (Key::CacheKeyPrefix, _) if is_set => all.cache.key_prefix.clone(),
+            (Key::CacheUseKeyPrefix, _) if is_set => all.cache.use_key_prefix.to_string(),
+            (Key::CacheNullValues, _) if is_set => all.cache.null_values.to_string(),
             (Key::JavaCodec, _) => {
                 let codecs = successors(Some(all.java_codec.as_ref()?), |codec| codec.inner.as_deref());
                 codecs.map(|codec| codec.class.as_str()).collect::<Vec<_>>().join(" around ")

@@ -68,6 +68,10 @@ keys! {
     MaxQueuedCommands = "max-queued-commands",
     MaxQueuedBytes = "max-queued-bytes",
     MaxReplySize = "max-reply-size",
+    CacheTtl = "cache.time-to-live",
+    CacheKeyPrefix = "cache.key-prefix",
+    CacheUseKeyPrefix = "cache.use-key-prefix",
+    CacheNullValues = "cache.cache-null-values",
     JavaCodec = "codec",
 }
 

@@ -28,7 +28,7 @@ use redgrid_driver::settings::Settings;
 pub use redgrid_driver::settings::{
     Address, Credentials, CredentialsProvider, PoolSettings, Protocol, ReadFrom, Secret, ShardedWakeups, Tls,
 };
-pub(crate) use resolve::Resolved;
+pub(crate) use resolve::{CacheDefaults, Resolved};
 pub use sources::DEFAULT_SOURCE;
 use value::Value;
 

@@ -23,6 +23,16 @@ pub(crate) struct Resolved {
     pub java_watchdog_timeout: Duration,
     pub name_mapper: Option<Mapper<str>>,
     pub java_codec: Option<JavaCodec>,
+    pub cache: CacheDefaults,
+}
+
+/// What `spring.cache.redis.*` says about every cache.
+#[derive(Clone, Debug)]
+pub(crate) struct CacheDefaults {
+    pub ttl: Option<Duration>,
+    pub key_prefix: String,
+    pub use_key_prefix: bool,
+    pub null_values: bool,
 }
 
 impl Default for Resolved {
@@ -36,6 +46,12 @@ impl Default for Resolved {
             java_watchdog_timeout: lease,
             name_mapper: None,
             java_codec: None,
+            cache: CacheDefaults {
+                ttl: None,
+                key_prefix: String::new(),
+                use_key_prefix: true,
+                null_values: true,
+            },
         }
     }
 }
@@ -133,7 +149,7 @@ impl Reading {
     }
 
     fn read_text(&mut self, value: &Value) -> Result<()> {
-        let Resolved { driver, read_from, lock_lease, java_watchdog_timeout, java_codec, .. } =
+        let Resolved { driver, read_from, lock_lease, java_watchdog_timeout, java_codec, cache, .. } =
             &mut self.resolved;
         let name = || value.text().map(|text| Some(text.trim().to_owned()));
         match value.key {
@@ -165,6 +181,13 @@ impl Reading {
             Key::MaxQueuedCommands => driver.max_queued_commands = value.parse(parse::positive)?,
             Key::MaxQueuedBytes => driver.max_queued_bytes = value.parse(parse::size)?,
             Key::MaxReplySize => driver.max_reply_size = value.parse(parse::size)?,
+            Key::CacheTtl => {
+                let never = value.parse(parse::duration)?.is_none_or(|ttl| ttl.is_zero());
+                cache.ttl = (!never).then(|| value.parse(period)).transpose()?;
+            }
+            Key::CacheKeyPrefix => cache.key_prefix = value.text()?.to_owned(),
+            Key::CacheUseKeyPrefix => cache.use_key_prefix = value.parse(parse::flag)?,
+            Key::CacheNullValues => cache.null_values = value.parse(parse::flag)?,
             Key::ReadFrom => {
                 let parse =
                     if value.dialect == Dialect::Redisson { parse::read_mode } else { parse::read_from };

@@ -77,8 +77,7 @@ impl Grid {
             Ok(around) => around,
             Err(error) => return Items::new(stream::iter([Err(error.during("searching for keys"))])),
         };
-        let literal = |text: &[u8]| text.iter().flat_map(|&byte| [b'\\', byte]).collect::<Vec<_>>();
-        let pattern = [&literal(&before), pattern, &literal(&after)].concat();
+        let pattern = [&scan::literal(&before), pattern, &scan::literal(&after)].concat();
         let grid = self.clone();
         Items::new(scan::keys(self, pattern, stored_type).try_filter_map(move |key| {
             let name = key.strip_prefix(&*before).and_then(|rest| rest.strip_suffix(&*after));

@@ -15,8 +15,13 @@ use crate::{Call, ErrorKind, Grid, Items, Result};
 
 pub(crate) const PAGE: usize = 1000;
 
+/// A pattern that matches only this text.
+pub(crate) fn literal(text: &[u8]) -> Vec<u8> {
+    text.iter().flat_map(|&byte| [b'\\', byte]).collect()
+}
+
 /// The keys of every master that match a pattern, and have this type if one is given.
-pub(super) fn keys(grid: &Grid, pattern: Vec<u8>, stored_type: Option<String>) -> Items<Result<Vec<u8>>> {
+pub(crate) fn keys(grid: &Grid, pattern: Vec<u8>, stored_type: Option<String>) -> Items<Result<Vec<u8>>> {
     let masters = grid.client().nodes().into_iter().filter(|node| node.is_master());
     let grid = grid.clone();
     Items::new(stream::iter(masters).flat_map(move |master| {

@@ -14,6 +14,7 @@ pub use nodes::Nodes;
 use redgrid_driver::Client;
 use redgrid_driver::settings::{MAX_DURATION, Mapper};
 
+use crate::cache::Caches;
 use crate::codec::{Codec, Codecs};
 use crate::config::{IntoConfig, JavaCodec, ReadFrom, Resolved};
 use crate::data::Queues;
@@ -45,6 +46,7 @@ struct View {
     client: Client,
     locks: Arc<Locks>,
     queues: Arc<Queues>,
+    caches: Arc<Caches>,
     codecs: Codecs,
     prefix: Vec<u8>,
     name_mapper: Option<Mapper<str>>,
@@ -59,8 +61,15 @@ impl Grid {
     pub fn connect<C: IntoConfig>(config: C) -> impl Future<Output = Result<Self>> + Send + use<C> {
         let resolved = config.into_config().and_then(|config| config.resolve());
         async move {
-            let Resolved { driver, read_from, lock_lease, java_watchdog_timeout, name_mapper, java_codec } =
-                resolved?;
+            let Resolved {
+                driver,
+                read_from,
+                lock_lease,
+                java_watchdog_timeout,
+                name_mapper,
+                java_codec,
+                cache,
+            } = resolved?;
             let client = Client::connect(driver).await?;
             let locks = Locks::new(client.clone(), lock_lease, java_watchdog_timeout)?;
             let codecs = java_codec.as_ref().map(codec_of_java).unwrap_or_default().into();
@@ -68,6 +77,7 @@ impl Grid {
                 client,
                 locks,
                 queues: Arc::default(),
+                caches: Caches::new(cache),
                 codecs,
                 prefix: Vec::new(),
                 name_mapper,
@@ -144,6 +154,10 @@ impl Grid {
 
     pub(crate) fn locks(&self) -> &Arc<Locks> {
         &self.0.locks
+    }
+
+    pub(crate) fn caches(&self) -> &Caches {
+        &self.0.caches
     }
 
     pub(crate) fn queues(&self) -> &Arc<Queues> {

@@ -1,5 +1,6 @@
 //! The integration tests, as one binary.
 
+mod cache;
 mod codec;
 mod config;
 mod core;

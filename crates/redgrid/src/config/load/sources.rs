@@ -75,6 +75,8 @@ impl Layout {
             return Err(nothing_found(stack, &place.unwrap_or_default(), warnings));
         }
 
+        let values = [spring::cache_values(stack)?, values].concat();
+        warnings.extend(stack.take_warnings());
         let mut config = source(stack, values, warnings)?;
         for (_, name) in names.iter().filter(|(relaxed, _)| *relaxed != DEFAULT_SOURCE) {
             let values = spring::read(&parent.below(name), None)?;

@@ -1,6 +1,7 @@
 //! Picks one source's settings out of a section in Spring Boot's layout.
 
 use super::section::Section;
+use super::stack::Stack;
 use super::{redisson, unknown};
 use crate::Result;
 use crate::config::key::Key;
@@ -54,6 +55,16 @@ pub(super) fn beside_redisson(section: &Section, own: Option<&Section>) -> Resul
         }
     }
     Ok([own, kept].concat())
+}
+
+/// What `spring.cache.redis.*` says. It lies outside every source's section, and is about the default source.
+pub(super) fn cache_values(stack: &Stack) -> Result<Vec<Value>> {
+    let section = stack.section("spring.cache.redis");
+    let keys = Key::written().filter_map(|key| Some((key, key.name().strip_prefix("cache.")?)));
+    let known: Vec<_> =
+        keys.clone().map(|(_, name)| name).chain(["enable-statistics"]).map(String::from).collect();
+    unknown::report(&section, &known, &[])?;
+    Ok(keys.filter_map(|(key, name)| section.get(key, &[name])).collect())
 }
 
 pub(super) fn names_a_server(section: &Section) -> bool {

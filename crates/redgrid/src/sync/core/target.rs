@@ -42,6 +42,11 @@ impl Target {
         Ok(target)
     }
 
+    /// A key that the library has named itself, so that no prefix or mapper applies.
+    pub fn at_key(grid: &Grid, kind: &'static Kind, key: &[u8]) -> Self {
+        Self { locks: grid.locks().clone(), kind, name: key.into(), permits: 1 }
+    }
+
     /// The same name as another kind, whose keys are the same.
     pub fn as_kind(&self, kind: &'static Kind) -> Self {
         Self { kind, ..self.clone() }
