@@ -27,6 +27,7 @@ pub mod config;
 pub mod data;
 mod grid;
 pub mod messaging;
+pub mod objects;
 mod operation;
 pub mod prelude;
 pub mod raw;

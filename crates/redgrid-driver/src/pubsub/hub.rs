@@ -140,9 +140,12 @@ impl Hub {
                 layout.shard(slot).map(|shard| &shard.master).into_iter().collect()
             }
         };
-        let old = std::mem::take(&mut topic.homes);
+        let (was_live, old) = (topic.is_live(), std::mem::take(&mut topic.homes));
         let confirmed = |address: &Address| old.iter().any(|(home, confirmed)| home == address && *confirmed);
         topic.homes = wanted.iter().map(|node| (node.address().clone(), confirmed(node.address()))).collect();
+        if was_live && !topic.is_live() {
+            topic.established().for_each(|listener| listener.interrupted());
+        }
         for node in &wanted {
             state.subscribers.entry(node.address().clone()).or_insert_with(|| {
                 let (changed, changes) = mpsc::unbounded_channel();
@@ -181,6 +184,11 @@ impl Hub {
 }
 
 impl Topic {
+    /// The listeners that have had their first confirmation.
+    fn established(&self) -> impl Iterator<Item = &Arc<dyn Listener>> {
+        self.listeners.iter().filter(|(id, _)| !self.newcomers.contains_key(id)).map(|(_, listener)| listener)
+    }
+
     fn is_live(&self) -> bool {
         !self.homes.is_empty() && self.homes.iter().all(|(_, confirmed)| *confirmed)
     }
@@ -219,14 +227,10 @@ impl State {
     pub fn set_confirmed(&mut self, node: &Address, channel: &Channel, now: bool) {
         let Some(topic) = self.topic(channel) else { return };
         let Some((_, confirmed)) = topic.homes.iter_mut().find(|(home, _)| home == node) else { return };
-        if std::mem::replace(confirmed, now) || !now {
+        if std::mem::replace(confirmed, now) == now {
             return;
         }
-        topic
-            .listeners
-            .iter()
-            .filter(|(id, _)| !topic.newcomers.contains_key(id))
-            .for_each(|(_, it)| it.resumed());
+        topic.established().for_each(|it| if now { it.resumed() } else { it.interrupted() });
         if topic.is_live() {
             std::mem::take(&mut topic.newcomers).into_values().for_each(|confirm| drop(confirm.send(Ok(()))));
         }

@@ -63,6 +63,9 @@ pub trait Listener: Send + Sync + 'static {
     /// A message has arrived.
     fn message(&self, message: Message<'_>);
 
+    /// The subscription has broken, and messages are missed until it has [resumed](Self::resumed).
+    fn interrupted(&self) {}
+
     /// The subscription is back after a break, in which messages may have been missed.
     fn resumed(&self);
 

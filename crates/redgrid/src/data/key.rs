@@ -35,6 +35,11 @@ impl Grid {
 }
 
 impl Key {
+    /// A key by its stored name.
+    pub(crate) fn new(grid: &Grid, stored: Result<Name>) -> Self {
+        Self { grid: grid.clone(), stored }
+    }
+
     #[inline]
     pub(crate) fn grid(&self) -> &Grid {
         &self.grid

@@ -18,6 +18,7 @@ use crate::cache::Caches;
 use crate::codec::{Codec, Codecs};
 use crate::config::{IntoConfig, JavaCodec, ReadFrom, Resolved};
 use crate::data::Queues;
+use crate::objects::Chores;
 use crate::sync::core::Locks;
 use crate::{Error, ErrorKind, Result};
 
@@ -47,6 +48,7 @@ struct View {
     locks: Arc<Locks>,
     queues: Arc<Queues>,
     caches: Arc<Caches>,
+    chores: Arc<Chores>,
     codecs: Codecs,
     prefix: Vec<u8>,
     name_mapper: Option<Mapper<str>>,
@@ -78,6 +80,7 @@ impl Grid {
                 locks,
                 queues: Arc::default(),
                 caches: Caches::new(cache),
+                chores: Arc::default(),
                 codecs,
                 prefix: Vec::new(),
                 name_mapper,
@@ -125,6 +128,7 @@ impl Grid {
         async move {
             let deadline = Instant::now() + grace.min(MAX_DURATION);
             grid.queues().close();
+            grid.chores().close();
             // A cancelled claim becomes a queued release, which the locks wait for.
             grid.queues().finish_returns(deadline).await;
             let locks_left = grid.locks().shutdown(deadline).await;
@@ -158,6 +162,18 @@ impl Grid {
 
     pub(crate) fn caches(&self) -> &Caches {
         &self.0.caches
+    }
+
+    pub(crate) fn chores(&self) -> &Chores {
+        &self.0.chores
+    }
+
+    /// A view outside any session that takes names as they are stored.
+    pub(crate) fn verbatim(&self) -> Self {
+        self.view(|view| {
+            (view.client, view.prefix, view.name_mapper) = (view.client.shared(), Vec::new(), None);
+            view.codecs = view.codecs.clone().key(Codec::default());
+        })
     }
 
     pub(crate) fn queues(&self) -> &Arc<Queues> {

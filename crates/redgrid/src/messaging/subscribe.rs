@@ -1,16 +1,17 @@
 use std::fmt;
 use std::future::poll_fn;
+use std::sync::Arc;
 use std::task::Poll;
 
 use futures_util::future::BoxFuture;
 use redgrid_driver::Client;
-use redgrid_driver::pubsub::Channel;
+use redgrid_driver::pubsub::{self, Channel};
 
 use super::key_events::Watch;
 use super::listener::Stop;
 use super::mailbox::{Load, Mailbox};
 use super::problem::{Reporter, call_handler, catch};
-use super::subscription::Reading;
+use super::subscription::{Decode, Reading, Registration};
 use super::{HandlerError, Listen, Listener, Message, Problem, Subscription, TopicEvent};
 use crate::{Error, ErrorKind, Grid, Result};
 
@@ -20,7 +21,12 @@ const DEFAULT_BUFFER: Load = Load { messages: 1_000_000, bytes: 64 << 20 };
 pub(super) enum Source {
     Channel(Result<Channel>),
     KeyEvents(Watch),
+    Own(Subscriber),
 }
+
+/// Subscribes a listener, and returns what keeps it subscribed.
+pub(crate) type Subscriber =
+    Box<dyn FnOnce(Arc<dyn pubsub::Listener>) -> BoxFuture<'static, Result<Registration>> + Send + Sync>;
 
 /// A subscription that has not been made yet. Await it for a [`Subscription`], or give it a handler with
 /// [`listen`](Self::listen).
@@ -40,6 +46,15 @@ pub struct Subscribe<T> {
 impl<T: Send + 'static> Subscribe<T> {
     pub(super) fn new(grid: &Grid, source: Source, reading: Reading<T>) -> Self {
         Self { client: grid.client().shared(), source, reading, buffer: DEFAULT_BUFFER }
+    }
+
+    /// A subscription to an object's own channels, whose messages carry its `name`.
+    pub(crate) fn to_object(grid: &Grid, name: &[u8], subscriber: Subscriber, decode: Decode<T>) -> Self {
+        Self::new(
+            grid,
+            Source::Own(subscriber),
+            Reading { subscribed: name.into(), pattern_prefix: None, decode },
+        )
     }
 
     /// The most messages that may wait to be read; by default a million. Any more are dropped and
@@ -92,9 +107,10 @@ impl<T: Send + 'static> Subscribe<T> {
             return Err(Error::new(ErrorKind::InvalidInput, "a subscription's buffer cannot be of size 0"));
         }
         let mailbox = Mailbox::new(buffer);
-        let registration = match source {
-            Source::Channel(channel) => client.subscribe(channel?, mailbox.clone()).await?,
-            Source::KeyEvents(watch) => watch.subscribe(&client, mailbox.clone()).await?,
+        let registration: Registration = match source {
+            Source::Channel(channel) => Box::new(client.subscribe(channel?, mailbox.clone()).await?),
+            Source::KeyEvents(watch) => Box::new(watch.subscribe(&client, mailbox.clone()).await?),
+            Source::Own(subscribe) => subscribe(mailbox.clone()).await?,
         };
         Ok(Subscription::new(client, registration, mailbox, reading))
     }

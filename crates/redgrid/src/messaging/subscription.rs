@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use futures_util::Stream;
-use redgrid_driver::{Client, pubsub};
+use redgrid_driver::Client;
 use tokio::task::coop;
 
 use super::mailbox::{Mail, MailReader, Mailbox};
@@ -19,6 +19,9 @@ const EVENTS_PER_TURN: u8 = 8;
 
 /// Turns a message's channel and payload into its value.
 pub(super) type Decode<T> = Box<dyn Fn(&[u8], &[u8]) -> Result<T> + Send + Sync>;
+
+/// Keeps a listener subscribed until it is dropped.
+pub(super) type Registration = Box<dyn Send + Sync>;
 
 /// How a subscription's bytes become [`Message`]s.
 pub(super) struct Reading<T> {
@@ -37,7 +40,7 @@ pub struct Subscription<T> {
     mail: MailReader,
     reading: Reading<T>,
     turn: u8,
-    _registration: pubsub::Subscription,
+    _registration: Registration,
     /// Keeps the connections open if this outlives its `Grid`.
     _client: Client,
 }
@@ -45,7 +48,7 @@ pub struct Subscription<T> {
 impl<T> Subscription<T> {
     pub(super) fn new(
         client: Client,
-        registration: pubsub::Subscription,
+        registration: Registration,
         mailbox: Arc<Mailbox>,
         reading: Reading<T>,
     ) -> Self {

@@ -7,6 +7,7 @@ mod core;
 mod data;
 mod lock;
 mod messaging;
+mod objects;
 mod raw;
 mod script;
 mod support;

@@ -1,0 +1,3 @@
+//! The objects that have Redisson's layouts.
+
+mod map_cache;
