@@ -48,7 +48,7 @@ impl Client for Fred {
 async fn receive(fred: fred::clients::Client, mut me: Caller) -> Result<Caller> {
     // Its default of 32 messages would drop most of a burst.
     let subscriber = Builder::from_config(fred.client_config())
-        .with_performance_config(|it| it.broadcast_channel_capacity = 4096)
+        .with_performance_config(|it| it.broadcast_channel_capacity = 32_768)
         .build()?;
     subscriber.init().await?;
     let mut messages = subscriber.message_rx();

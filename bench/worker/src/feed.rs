@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use crate::Caller;
 
-/// Bytes published in one go. Two such bursts are kept ahead of the subscriber.
+/// Bytes published in one go. Several such bursts are kept ahead of the subscriber.
 const BURST_BYTES: usize = 128 << 10;
 const MAX_BURST: usize = 1024;
+const BURSTS_AHEAD: usize = 16;
 
 /// Publishes the caller's value on the channel named by its key. The server does the repeating, so that it
 /// rather than the subscriber's core pays for publishing.
@@ -28,7 +29,7 @@ impl Feed {
         let request = format!("EVAL \"{script}\" 0 {burst} {} {}\r\n", me.key, me.value).into_bytes();
         let mut server = TcpStream::connect(address)?;
         server.set_nodelay(true)?;
-        server.write_all(&[b"CLIENT REPLY OFF\r\n", &request[..], &request[..]].concat())?;
+        server.write_all(&[b"CLIENT REPLY OFF\r\n".to_vec(), request.repeat(BURSTS_AHEAD)].concat())?;
         Ok(Self { server, request, burst, until_next: burst })
     }
 

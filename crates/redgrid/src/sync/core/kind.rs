@@ -62,7 +62,7 @@ impl Kind {
 pub(crate) enum Waiting {
     /// They stand in line. With `passes`, a holder may hand over to the next with no round trip.
     Exclusive { passes: bool },
-    /// They stand in line once the server has turned one of them down.
+    /// They stand in line once the server has turned one of them down, and the first few contend together.
     Counted,
     /// All try whenever there is news, since all may get in.
     Together,

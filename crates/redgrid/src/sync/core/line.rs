@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use redgrid_driver::pubsub::Subscription;
 use redgrid_driver::runtime;
 use smallvec::SmallVec;
+use tokio::sync::Semaphore;
 
 use super::kind::Waiting;
 use super::lease::{GONE, Lease, TURN};
@@ -16,12 +17,14 @@ use crate::{Error, Result};
 
 /// However many rivals there are, a process stands back for no more turns than this.
 const MAX_TURNS_GIVEN: u64 = 32;
+/// Several permits may come free at once, and one script can take them all.
+const SEATS_FOR_PERMITS: usize = 32;
 
 /// All that one process knows about one lock: its holder here, and those who wait for it.
 pub(super) struct Line {
     pub target: Target,
-    /// Whoever has it is the head, and alone contends at the server. It is handed on in order of arrival.
-    pub head: tokio::sync::Mutex<()>,
+    /// Whoever has a seat is at the head, and contends at the server. They are handed on in order of arrival.
+    pub seats: Semaphore,
     pub signal: Arc<Signal>,
     state: Mutex<State>,
 }
@@ -69,8 +72,9 @@ impl Place {
         let mut lines = locks.lines.lock();
         let entry = lines.entry(target.line_key()).or_default();
         let line = entry.upgrade().unwrap_or_else(|| {
-            let (head, signal, state) = Default::default();
-            let line = Arc::new(Line { target, head, signal, state });
+            let seats =
+                Semaphore::new(if target.kind.waiting == Waiting::Counted { SEATS_FOR_PERMITS } else { 1 });
+            let line = Arc::new(Line { target, seats, signal: Arc::default(), state: Mutex::default() });
             *entry = Arc::downgrade(&line);
             line
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use redgrid_driver::settings::MAX_DURATION;
-use tokio::sync::MutexGuard;
+use tokio::sync::SemaphorePermit;
 use tracing::Instrument;
 
 use super::claim::is_transient;
@@ -43,7 +43,7 @@ pub(super) struct Waiter<'a> {
 }
 
 enum Reached<'a> {
-    Head(MutexGuard<'a, ()>),
+    Head(SemaphorePermit<'a>),
     /// The waiter's owner got the lock meanwhile.
     Reentry(Tenure),
 }
@@ -103,7 +103,7 @@ impl<'a> Waiter<'a> {
             }
             _ => {}
         }
-        let _head = match self.line.head.try_lock() {
+        let _head = match self.line.seats.try_acquire() {
             Ok(head) => head,
             Err(_) => match Box::pin(self.wait_in_line()).await? {
                 Reached::Head(head) => head,
@@ -133,7 +133,7 @@ impl<'a> Waiter<'a> {
         let mut turn = std::pin::pin!(async {
             tokio::select! {
                 biased;
-                head = self.line.head.lock() => Reached::Head(head),
+                seat = self.line.seats.acquire() => Reached::Head(seat.expect("the seats are never closed")),
                 tenure = reentered, if self.terms.owner.is_some() => Reached::Reentry(tenure),
             }
         });

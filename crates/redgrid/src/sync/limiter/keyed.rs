@@ -3,15 +3,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use redgrid_driver::Command;
 use redgrid_driver::commands::table;
+use redgrid_driver::{Command, Reader, Token};
 use serde::Serialize;
 
 use super::Rate;
 use crate::codec::{Codec, Data};
 use crate::data::Encode;
 use crate::sync::core::lua;
-use crate::{Call, Error, ErrorKind, Grid};
+use crate::{Call, Error, ErrorKind, Grid, Result};
 
 /// One rate for each of many subjects, such as users, from [`Grid::keyed_limiter`].
 ///
@@ -88,7 +88,7 @@ impl<S: Data> KeyedLimiter<S> {
     where
         S: Borrow<Q>,
     {
-        self.take(subject, 0).decoded_by(|reply, _| Ok(reply.read::<(bool, u32, u64)>()?.1))
+        self.take(subject, 0).decoded_by(|reply, _| Ok(read_decision(reply)?.remaining))
     }
 
     /// Forgets what the subject has used, and tells whether it had used any.
@@ -103,12 +103,9 @@ impl<S: Data> KeyedLimiter<S> {
     where
         S: Borrow<Q>,
     {
-        let command =
-            self.with_key(lua!("../common.lua", "keyed.lua")().call(1), subject).arg(self.rate).arg(permits);
-        Call::new(&self.grid, command, |reply, _| {
-            let (allowed, remaining, millis) = reply.read()?;
-            Ok(Decision { allowed, remaining, retry_after: Duration::from_millis(millis) })
-        })
+        let command = self.with_key(lua!("keyed.lua")().call(1), subject).arg(self.rate).arg(permits);
+        // A script's expiry counts from its start, in whole milliseconds.
+        Call::new(&self.grid, command.arg(self.rate.period.as_millis() + 10), |reply, _| read_decision(reply))
     }
 
     /// The subject is in the default codec whatever the view's, so that the key is readable.
@@ -123,6 +120,12 @@ impl<S: Data> KeyedLimiter<S> {
             Ok(())
         })
     }
+}
+
+fn read_decision(reply: &mut Reader<'_>) -> Result<Decision> {
+    let allowed = !matches!(reply.peek()?, Token::Array(_));
+    let (remaining, millis) = if allowed { (reply.read()?, 0) } else { reply.read()? };
+    Ok(Decision { allowed, remaining, retry_after: Duration::from_millis(millis) })
 }
 
 impl<S> Clone for KeyedLimiter<S> {

@@ -98,7 +98,8 @@ async fn zero_and_huge_durations_are_refused() {
 
 #[tokio::test]
 async fn a_peer_that_is_not_redis_is_named_as_such() {
-    let answers: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Answer = fn(&[u8]) -> Vec<u8>;
+    let answers: [Answer; 4] = [
         |_| b"HTTP/1.1 400 Bad Request\r\n\r\n".into(),
         |_| b"+OK POP3 ready\r\n".into(),
         |_| b"$99999999999999\r\n".into(),

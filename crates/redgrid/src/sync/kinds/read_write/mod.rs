@@ -68,6 +68,7 @@ static WRITE: Layout = Layout {
         release: Some(|target, owner| {
             release(lua!("../../common.lua", "readers.lua", "release_write.lua"), target, owner)
         }),
+        waiting: Waiting::Exclusive { passes: true },
         records_waiters: true,
         sibling: Some(&READ.kind),
         ..EITHER
