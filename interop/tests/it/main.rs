@@ -1,3 +1,4 @@
 //! redgrid beside real Redisson and Spring Data Redis.
 
+mod cache;
 mod peer;

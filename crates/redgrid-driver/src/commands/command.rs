@@ -203,6 +203,11 @@ impl Command {
         command
     }
 
+    /// The script that it calls by its hash.
+    pub fn script(&self) -> Option<&Script> {
+        self.rare.as_ref()?.script.as_ref()
+    }
+
     pub fn spec(&self) -> &'static Spec {
         self.spec
     }
@@ -275,12 +280,12 @@ impl Command {
     }
 
     pub(crate) fn has_source(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| rare.script.is_some())
+        self.script().is_some()
     }
 
     /// A script's call with its source in place of its hash.
     pub(crate) fn with_source(&self) -> Option<Self> {
-        let source = self.rare.as_ref()?.script.as_ref()?.text().as_bytes();
+        let source = self.script()?.text().as_bytes();
         let mut command = self.rebuilt(&table::EVAL, [source].into_iter().chain(self.arguments().skip(2)));
         command.rare().script = None;
         Some(command)

@@ -20,6 +20,7 @@ pub(super) struct Options {
     pub load_lease: Duration,
     pub loads_while_down: usize,
     pub is_redisson: bool,
+    pub max_size: Option<usize>,
     pub near: Option<usize>,
 }
 
@@ -33,6 +34,7 @@ impl Options {
         load_lease: time::secs(10),
         loads_while_down: 16,
         is_redisson: false,
+        max_size: None,
         near: None,
     };
 
@@ -55,16 +57,21 @@ impl Options {
             duration.map(|duration| check_duration(what, duration)).transpose()?;
         }
         let has_own_ttl = ttl.or(self.not_found_ttl).is_some();
+        let has_limits = has_own_ttl || self.idle.is_some() || self.max_size.is_some();
         let cause = if name.is_empty() {
             "its name is empty"
-        } else if self.near == Some(0) {
-            "a near cache needs a capacity of at least 1"
+        } else if [self.near, self.max_size].contains(&Some(0)) {
+            "a capacity or a maximum size must be at least 1"
         } else if self.loads_while_down == 0 {
             "loads_while_down must be at least 1"
         } else if !self.jitter.is_zero() && !has_own_ttl {
             "jitter needs a time to live to add to"
+        } else if self.is_redisson && has_limits && self.near.is_some() {
+            "the server cannot track when a map cache's entries expire, so in Redisson's layout near takes no limits"
         } else if self.is_redisson {
-            return Ok(Layout::hash(grid.full_name(name.as_bytes())?));
+            return Layout::redisson(grid, name, has_limits, self.idle);
+        } else if self.max_size.is_some() {
+            "only Redisson's layout has a maximum size"
         } else if has_own_ttl && self.idle.is_some() {
             "in Spring Data's layout an entry has one expiry, so give it a time to live or an idle time, not both"
         } else {
@@ -78,7 +85,7 @@ impl Options {
     /// The time to live of an entry that is written now.
     pub fn next_ttl(&self, is_found: bool) -> Option<Duration> {
         let ttl = self.not_found_ttl.filter(|_| !is_found).or(self.ttl.flatten());
-        ttl.map(|ttl| ttl + self.jitter.mul_f64(fastrand::f64())).or(self.idle)
+        ttl.map(|ttl| ttl + self.jitter.mul_f64(fastrand::f64())).or(self.idle.filter(|_| !self.is_redisson))
     }
 }
 
@@ -134,9 +141,17 @@ impl<K: Data, V: Data + Sync> Cache<K, V> {
     }
 
     /// Lays entries out as `RedissonSpringCacheManager` does, not as Spring Data's `RedisCacheManager`.
+    ///
+    /// As in Java, it is a map cache if it has a TTL, an idle time or a maximum size, and else a plain map.
     #[doc(alias = "RedissonSpringCacheManager")]
     pub fn redisson_layout(self) -> Self {
         self.with(|options| options.is_redisson = true)
+    }
+
+    /// In [Redisson's layout](Self::redisson_layout), bounds the number of entries unless they are bounded already.
+    #[doc(alias = "maxSize")]
+    pub fn max_size(self, entries: usize) -> Self {
+        self.with(|options| options.max_size = Some(entries))
     }
 
     /// Keeps up to `capacity` entries in memory too, decoded. The server tells of every change, by any client.

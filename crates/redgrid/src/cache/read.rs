@@ -74,7 +74,9 @@ impl<V: Data + Sync> Typed<V> {
     }
 
     pub fn found_in(&self, reply: &Reply) -> Result<Found<V>> {
-        reply.decode(|reply| reply.optional(|reply| self.store.decode(reply.bytes()?)))
+        reply.decode(|reply| {
+            self.store.layout.value_in(reply)?.map(|bytes| self.store.decode(bytes)).transpose()
+        })
     }
 
     async fn fetch_into(&self, near: &Near<V>, key: &Name) -> Result<Found<V>> {

@@ -87,8 +87,9 @@ impl Store {
         self.client.master_of(&self.layout.home(key)).ok()
     }
 
-    /// Runs commands in order, and fails if any has.
-    pub async fn run(&self, commands: Vec<Command>) -> Result<Vec<Reply>> {
+    /// Runs commands that lead to a write, in order, and fails if any has.
+    pub async fn run(&self, mut commands: Vec<Command>) -> Result<Vec<Reply>> {
+        commands.extend(self.layout.bound(self.options.max_size));
         self.client.pipeline(commands).await.into_iter().collect()
     }
 
@@ -121,6 +122,7 @@ impl Store {
                 self.delete_matching([&scan::literal(prefix)[..], b"*"].concat()).await
             }
             Layout::Hash { name, .. } => self.delete([&name[..]]).await,
+            Layout::MapCache { map, .. } => map.clear().await,
         };
         self.shared.forget(None);
         result

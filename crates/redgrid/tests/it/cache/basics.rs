@@ -14,10 +14,11 @@ fn millis_left(server: &Server, key: &str) -> i64 {
 }
 
 #[tokio::test]
-async fn entries_are_put_read_evicted_and_counted_in_either_layout() {
+async fn entries_are_put_read_evicted_and_counted_in_every_layout() {
     let (server, grid) = direct().await;
     let plain = grid.cache::<u64, String>("c");
-    for cache in [plain.clone(), plain.clone().redisson_layout()] {
+    let limited = grid.cache("limited").redisson_layout().ttl(mins(60));
+    for cache in [plain.clone(), plain.clone().redisson_layout(), limited] {
         let entries: Vec<_> = (0..1200).map(|key| (key, format!("v{key}"))).collect();
         cache.put_many(entries.iter().map(|(key, value)| (key, value))).await.unwrap();
         cache.put(&1, "one").await.unwrap();
@@ -93,6 +94,26 @@ async fn entries_expire_by_ttl_jitter_and_idle_time() {
         server.cli(["EXPIRE", "idle::k", "600"]);
         assert_eq!(text(&cache, "k").await.unwrap(), "v");
         assert!(millis_left(&server, "idle::k") > 3_000_000);
+    }
+}
+
+#[tokio::test]
+async fn redissons_layout_has_all_three_limits() {
+    let (server, grid) = direct().await;
+    let cache: Texts = grid.cache("c").redisson_layout().ttl(mins(60)).idle(mins(10)).max_size(2);
+    for key in ["a", "b", "c"] {
+        load(&cache, key, key).await.unwrap();
+    }
+    cache.put("d", "d").await.unwrap();
+    assert_eq!(
+        cache.get_many(["a", "b", "c", "d"]).await.unwrap(),
+        [None, None, Some("c".into()), Some("d".into())]
+    );
+    for key in ["c", "d"] {
+        let score = |set: &str| {
+            server.cli(["ZSCORE", &format!("redisson__{set}__set:{{c}}"), key]).parse::<f64>().unwrap()
+        };
+        assert!((2_900_000.0..=3_000_000.0).contains(&(score("timeout") - score("idle"))));
     }
 }
 
@@ -181,6 +202,8 @@ async fn bad_options_are_refused() {
         (cache().ttl(std::time::Duration::MAX), "time to live"),
         (cache().jitter(secs(1)), "jitter"),
         (cache().ttl(secs(1)).idle(secs(1)), "not both"),
+        (cache().max_size(5), "Redisson's layout"),
+        (cache().redisson_layout().ttl(secs(1)).near(5), "near takes no limits"),
         (cache().loads_while_down(0), "loads_while_down"),
         (cache().load_lease(secs(0)), "lease"),
     ];

@@ -2,7 +2,7 @@ use redgrid::prelude::*;
 use redgrid_testkit::{Cluster, Sentinel, eventually};
 
 use super::{SlowLoad, Texts, load, text, until_near};
-use crate::support::{AMPLE, connect};
+use crate::support::{AMPLE, assert_says, connect};
 
 fn addresses(addrs: Vec<std::net::SocketAddr>) -> Vec<String> {
     addrs.iter().map(ToString::to_string).collect()
@@ -24,6 +24,14 @@ async fn a_cluster_takes_any_name_and_the_copy_follows_slots_and_failovers() {
             cache.clear().await.unwrap();
             slow.finish("old").await;
             assert!(cluster.masters().iter().all(|master| master.cli(["DBSIZE"]) == "0"), "{name}");
+        }
+    }
+
+    for name in ["m", "{m}", "m\u{2010}n", "m{", "m}", "{}"] {
+        let loaded = load(&grid.cache(name).redisson_layout().ttl(mins(60)), "k", "v").await;
+        match name {
+            "m{" | "m}" | "{}" => assert_says(&loaded.unwrap_err(), "braces"),
+            _ => assert_eq!(loaded.unwrap(), "v"),
         }
     }
 

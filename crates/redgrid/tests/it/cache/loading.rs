@@ -77,7 +77,8 @@ async fn a_lease_is_renewed_while_its_loader_lives_and_lapses_when_it_is_gone() 
 async fn a_write_during_a_load_wins() {
     let (server, grid) = direct().await;
     let other = connect(config(server.url())).await;
-    let layouts: [fn(Texts) -> Texts; _] = [|it| it, |it| it.near(10), |it| it.redisson_layout()];
+    let layouts: [fn(Texts) -> Texts; _] =
+        [|it| it, |it| it.near(10), |it| it.redisson_layout(), |it| it.redisson_layout().ttl(mins(60))];
     for (number, layout) in layouts.into_iter().enumerate() {
         let [cache, writer] = [&grid, &other].map(|grid| layout(grid.cache(format!("c{number}"))));
 
