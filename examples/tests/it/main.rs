@@ -36,6 +36,14 @@ fn lock() {
 }
 
 #[test]
+fn cache() {
+    assert_eq!(
+        output_of(env!("CARGO_BIN_EXE_cache")),
+        "(Some(450), Some(450), None) took 2 queries\ntea now costs Some(400)\n"
+    );
+}
+
+#[test]
 fn blocking() {
     assert_eq!(output_of(env!("CARGO_BIN_EXE_blocking")), "Some(Page { title: \"Home\" }) has 4 views\n");
 }
