@@ -20,6 +20,8 @@ pub struct Connections {
     pub(super) plan: Arc<Mutex<Plan>>,
     /// What a connection must have sent. Empty for all.
     pub(super) marker: Vec<u8>,
+    /// How far into what an existing connection has sent the marker is looked for.
+    pub(super) within: usize,
 }
 
 impl Connections {
@@ -137,7 +139,9 @@ impl Connections {
     }
 
     fn each_in<T>(&self, plan: &Plan, visit: impl Fn(&mut State) -> T) -> Vec<T> {
-        let visit = |state: &mut State| self.covers(&state.sent).then(|| visit(state));
+        let visit = |state: &mut State| {
+            self.covers(&state.sent[..state.sent.len().min(self.within)]).then(|| visit(state))
+        };
         plan.links.iter().filter_map(|link| link.update(visit)).collect()
     }
 }

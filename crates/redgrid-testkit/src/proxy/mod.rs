@@ -21,6 +21,9 @@ pub use plan::{Action, Trigger};
 use crate::port::Port;
 use crate::{Server, must};
 
+/// A client has logged in and given its name within this many bytes.
+const GREETING: usize = 1024;
+
 /// Stands between clients and a server, and forwards everything until it is told otherwise.
 ///
 /// A proxy dereferences to all of its [`Connections`], which have most of the faults.
@@ -63,7 +66,7 @@ impl Proxy {
         let plan = Arc::new(Mutex::new(Plan::new(upstream)));
         let port = Port::reserve()?;
         let listener = Mutex::new(Some(Listener::open(port.addr(), &plan)?));
-        let all = Connections { plan, marker: Vec::new() };
+        let all = Connections { plan, marker: Vec::new(), within: usize::MAX };
         Ok(Self { all, listener, ports: Mutex::new(vec![port]), url_prefix })
     }
 
@@ -84,7 +87,13 @@ impl Proxy {
 
     /// The connections that have sent a request containing `bytes`. Case matters.
     pub fn only(&self, bytes: impl AsRef<[u8]>) -> Connections {
-        Connections { plan: Arc::clone(&self.plan), marker: bytes.as_ref().into() }
+        Connections { plan: Arc::clone(&self.plan), marker: bytes.as_ref().into(), within: usize::MAX }
+    }
+
+    /// The connections whose client has given this name on connecting. Unlike [`only`](Self::only), it stays quick
+    /// however much they have sent.
+    pub fn client(&self, name: &str) -> Connections {
+        Connections { within: GREETING, ..self.only(format!("\r\n{name}\r\n")) }
     }
 
     /// Refuses new connections, as a closed port does. Existing ones go on.

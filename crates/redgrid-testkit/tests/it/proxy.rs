@@ -217,3 +217,12 @@ fn writing_before_reading_blocks_a_client_that_does_not_read() {
     assert_eq!(client.line(), format!("${SIZE}"));
     assert_eq!(io::copy(&mut client.0.take(SIZE as u64), &mut io::sink()).unwrap(), SIZE as u64);
 }
+
+#[test]
+fn faults_can_pick_connections_by_their_whole_client_name() {
+    let (_server, proxy, mut named) = setup();
+    let mut other = Client::connect(proxy.addr());
+    assert_eq!([named.call("CLIENT SETNAME web-1"), other.call("CLIENT SETNAME web-10")], ["+OK"; 2]);
+    proxy.client("web-1").cut();
+    assert_eq!((proxy.open_count(), other.call("PING")), (1, "+PONG".into()));
+}
