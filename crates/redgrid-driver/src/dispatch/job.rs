@@ -135,14 +135,21 @@ impl Job {
             context.doubt_topology();
         }
         let asked_once = self.command().has(Flag::Probe) && matches!(self.next, Next::Retry);
+        // These refusals are ours to handle. One is the last word only if time runs out, so that is what to report.
+        let ours = matches!(self.next, Next::SendSource | Next::Redirect { .. }) && !stuck && !told_where;
+        let error = error.clone();
+        if ours {
+            let cause =
+                format!("timed out before it could be sent again after {}", error.code().unwrap_or_default());
+            self.result = Some(Err(error.clone().explained(ErrorKind::Timeout, cause)));
+        }
         match &mut self.next {
             _ if resumed >= self.deadline || stuck || told_where || asked_once => self.next = Next::Stop,
             Next::SendSource => self.command = self.command().with_source(),
             Next::Redirect { .. } if self.redirects >= context.settings.max_redirects => {
                 let cause =
                     format!("gave up after {} redirects (max_redirects): {}", self.redirects, error.reason());
-                (self.result, self.next) =
-                    (Some(Err(error.clone().explained(ErrorKind::Server, cause))), Next::Stop);
+                (self.result, self.next) = (Some(Err(error.explained(ErrorKind::Server, cause))), Next::Stop);
             }
             Next::Redirect { to, .. } => {
                 *to = client.directory().locate(to);

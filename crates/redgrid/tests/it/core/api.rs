@@ -100,6 +100,19 @@ async fn a_script_that_the_server_has_lost_is_sent_again() {
 }
 
 #[tokio::test]
+async fn a_lost_script_with_no_time_left_to_send_it_is_a_timeout() {
+    let (server, grid) = direct().await;
+    round_trip(&grid).await;
+    let (script, timeout) = (redgrid_driver::Script::new("return 1"), millis(500));
+    let mut call = std::pin::pin!(grid.raw().call::<i64>(script.call(0)).timeout(timeout).into_future());
+    assert!(futures_util::FutureExt::now_or_never(&mut call).is_none());
+    // The refusal arrives in time, but its caller looks only after the deadline.
+    tokio::time::sleep(timeout).await;
+    let error = call.await.unwrap_err();
+    assert_eq!((error.kind(), server.calls("eval")), (redgrid::ErrorKind::Timeout, 0), "{error}");
+}
+
+#[tokio::test]
 async fn health_and_events_follow_the_server() {
     let server = redgrid_testkit::Server::start();
     let grid = connect(config(server.url()).timeout(secs(1))).await;
