@@ -45,6 +45,8 @@ struct Members {
     list: Vec<Member>,
     /// What tells the connected members' servers apart.
     identities: Mutex<HashSet<String>>,
+    /// When a member last failed to answer in its time.
+    missed: Mutex<Option<Instant>>,
 }
 
 struct Member {
@@ -83,7 +85,7 @@ impl RedLock {
     ) -> impl Future<Output = Result<Self>> + Send + use<D, I> {
         let member = |deployment: D| Member { deployment: deployment.into(), grid: OnceCell::new() };
         let list: Vec<_> = deployments.into_iter().map(member).collect();
-        let members = Arc::new(Members { list, identities: Mutex::default() });
+        let members = Arc::new(Members { list, identities: Mutex::default(), missed: Mutex::default() });
         async move {
             members.check_distinct()?;
             let redlock = Self { members, member_timeout: Duration::from_secs(1) };
@@ -121,7 +123,7 @@ impl RedLock {
         self.members.list.len() / 2 + 1
     }
 
-    /// Asks all members at once. When the result is settled, the slow ones get only `grace` more.
+    /// Asks all members at once. When a majority has answered, or cannot, the slow ones get only `grace` more.
     async fn tally<T>(
         &self,
         asks: impl Iterator<Item = impl Future<Output = Result<Option<T>>>>,
@@ -131,17 +133,30 @@ impl RedLock {
         let mut asks: FuturesUnordered<_> = asks.collect();
         let mut tally = Tally { yes: Vec::new(), no: 0, errors: Vec::new() };
         let minority = asks.len() - self.majority();
+        let mut hurried = false;
         while let Some(Some(answer)) = until(deadline, asks.next()).await {
             match answer {
                 Ok(Some(yes)) => tally.yes.push(yes),
                 Ok(None) => tally.no += 1,
                 Err(error) => tally.errors.push(error),
             }
-            if tally.yes.len() >= self.majority() || tally.no + tally.errors.len() > minority {
+            if tally.yes.len() + tally.no >= self.majority() || tally.no + tally.errors.len() > minority {
+                // Rivals that each keep a part while they wait for a dead member would shut each other out for good.
+                hurried = tally.yes.len() < self.majority() && tally.no > 0 && self.has_missed_lately();
+                if hurried {
+                    break;
+                }
                 deadline = deadline.into_iter().chain([Instant::now() + grace]).min();
             }
         }
+        if !asks.is_empty() && !hurried {
+            *self.members.missed.lock() = Some(Instant::now());
+        }
         tally
+    }
+
+    fn has_missed_lately(&self) -> bool {
+        self.members.missed.lock().is_some_and(|missed| missed.elapsed() < self.member_timeout)
     }
 
     fn no_majority(&self, errors: Vec<Error>) -> Error {

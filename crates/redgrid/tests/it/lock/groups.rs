@@ -110,6 +110,20 @@ async fn a_redlock_works_with_a_minority_down_from_the_start() {
 }
 
 #[tokio::test]
+async fn a_split_vote_does_not_keep_its_part_while_a_silent_member_times_out() {
+    let servers = [(); 3].map(|()| Server::start());
+    let config = |server: &Server| config(server.url()).timeout(mins(10));
+    let redlock = RedLock::connect(servers.iter().map(config)).await.unwrap().member_timeout(secs(100));
+    let _rivals_part = rival(&servers[0]).await.lock("a").acquire().lease(mins(10)).await.unwrap();
+    servers[2].freeze();
+    // The second try knows that a member is missing.
+    for _ in 0..2 {
+        assert!(in_time("the try", redlock.lock("a").try_acquire()).await.unwrap().is_none());
+        assert_eq!(servers[1].cli(["EXISTS", "a"]), "0");
+    }
+}
+
+#[tokio::test]
 async fn a_redlock_stands_while_a_majority_is_renewed() {
     let servers = [(); 3].map(|()| Server::start());
     let lock = redlock(&servers, secs(3)).await.lock("a");
