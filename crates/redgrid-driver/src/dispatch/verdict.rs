@@ -96,14 +96,18 @@ fn refusal(request: &Request, text: &[u8]) -> Error {
     }
     let before_start =
         matches!(error.code(), None | Some("MOVED" | "ASK" | "NOSCRIPT" | "CROSSSLOT" | "NOAUTH" | "BUSY"));
-    if command.runs_in_steps() && !before_start && !is_passing(&error) {
+    if command.runs_in_steps() && !before_start && !error.is_passing() {
         return error.with_outcome(Outcome::Failed);
     }
     error
 }
 
-fn is_passing(error: &Error) -> bool {
-    error.kind() == ErrorKind::Server && PASSING_REFUSALS.iter().any(|words| error.reason().contains(words))
+impl Error {
+    /// Whether it is a refusal that passes. From inside a script it may have another code.
+    #[doc(hidden)]
+    pub fn is_passing(&self) -> bool {
+        self.kind() == ErrorKind::Server && PASSING_REFUSALS.iter().any(|words| self.reason().contains(words))
+    }
 }
 
 /// What to do about a command that `server` failed.
@@ -114,7 +118,7 @@ pub(super) fn next_step(command: &Command, error: &Error, server: &Address) -> N
             to.map_or(Next::Stop, |to| Next::Redirect { to, asking: code == "ASK" })
         }
         (ErrorKind::Server, _, Some("NOSCRIPT")) if command.has_source() => Next::SendSource,
-        _ if is_passing(error) => Next::Retry,
+        _ if error.is_passing() => Next::Retry,
         // A timeout leaves time for another attempt only where the first was given less than all of it.
         (ErrorKind::Connection | ErrorKind::Timeout, Outcome::NotSent, _) => Next::Retry,
         (ErrorKind::Connection | ErrorKind::Timeout, Outcome::Unknown, _) if command.may_run_twice() => {

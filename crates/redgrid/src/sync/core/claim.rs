@@ -102,6 +102,7 @@ impl OwnerId {
 /// Whether waiting may mend it.
 pub(crate) fn is_transient(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Unconfirmed)
+        || error.is_passing()
         || matches!(
             error.code(),
             Some("CLUSTERDOWN" | "LOADING" | "READONLY" | "MASTERDOWN" | "TRYAGAIN" | "BUSY")

@@ -82,3 +82,20 @@ async fn a_waiter_that_was_dropped_from_the_queue_joins_again() {
     held.release().await.unwrap();
     in_time("the waiter", waiter).await.unwrap().unwrap();
 }
+
+#[tokio::test]
+async fn a_waiter_sits_out_a_spell_in_which_its_server_is_a_replica() {
+    let (server, master) = (Server::start(), Server::start());
+    master.freeze();
+    let held = connect(long_lease(config(server.url()))).await.fair_lock("a").acquire().await.unwrap();
+    let impatient = connect(long_lease(config(server.url())).timeout(secs(2))).await;
+    let waiter = tokio::spawn(impatient.fair_lock("a").acquire().into_future());
+    eventually_async("a queue", async || server.cli(["LLEN", "redisson_lock_queue:{a}"]) == "1").await;
+
+    server.cli(["REPLICAOF", "127.0.0.1", &master.port().to_string()]);
+    // Long enough for its next try to be refused until it times out.
+    tokio::time::sleep(secs(4)).await;
+    server.cli(["REPLICAOF", "NO", "ONE"]);
+    held.release().await.unwrap();
+    assert!(redgrid_testkit::in_time("the waiter", waiter).await.unwrap().unwrap().is_held());
+}
