@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 
 use super::Locks;
 use super::claim::{Claim, OwnerId, is_transient};
-use super::kind::{Kind, Lua};
+use super::kind::{Attempt, Kind, Lua};
 use super::target::Target;
 use crate::{Error, ErrorKind, Outcome, Result};
 
@@ -47,7 +47,7 @@ pub(super) fn batches<T>(entries: Vec<T>, target: impl Fn(&T) -> &Target) -> Vec
 pub(super) struct Entry<'a> {
     pub owner: &'a OwnerId,
     pub lease: Duration,
-    pub waits: bool,
+    pub attempt: Attempt,
 }
 
 /// Runs one of a kind's scripts on a batch, and gives each entry its result.
@@ -88,10 +88,10 @@ fn command(entries: &[Entry<'_>], script: Lua) -> Command {
         command.push(target.name());
         target.side_keys().iter().for_each(|key| command.push(key));
     }
-    for Entry { owner, lease, waits } in entries {
+    for Entry { owner, lease, attempt } in entries {
         owner.with_text(|parts| command.push_joined(parts));
         command.push(itoa::Buffer::new().format(lease.as_millis() as u64).as_bytes());
-        (first.kind.arguments)(owner.target(), *waits, &mut command);
+        (first.kind.arguments)(owner.target(), *attempt, &mut command);
     }
     let command = command.arg(entries.len());
     if first.kind.records_holders { command.repeatable().confirmed() } else { command }
@@ -191,7 +191,12 @@ async fn settle(mut bids: Vec<Bid>) {
     let known_before: Vec<_> = bids.iter_mut().map(arm).collect();
     let entries: Vec<_> = bids
         .iter()
-        .map(|Bid { claim, waits, .. }| Entry { owner: &claim.owner, lease: claim.lease, waits: *waits })
+        .zip(&known_before)
+        .map(|(&Bid { ref claim, waits, .. }, &known_before)| Entry {
+            owner: &claim.owner,
+            lease: claim.lease,
+            attempt: Attempt { waits, known_before },
+        })
         .collect();
     let replies = run(&entries, |kind| kind.acquire, |command| command).await;
     for ((Bid { mut claim, waits, answer }, reply), known_before) in

@@ -95,8 +95,10 @@ async fn renew(due: Vec<(Arc<Lease>, Duration)>, sent: Stamp) {
         .iter()
         .map(|(lease, _)| lease.length / 4)
         .fold(due[0].0.target().client().settings().timeout, Duration::min);
-    let entries: Vec<_> =
-        due.iter().map(|(lease, length)| Entry { owner: &lease.id, lease: *length, waits: false }).collect();
+    let entries: Vec<_> = due
+        .iter()
+        .map(|(lease, length)| Entry { owner: &lease.id, lease: *length, attempt: Default::default() })
+        .collect();
     let replies =
         batch::run(&entries, |kind| kind.renew, |command: Command| command.timeout(timeout).impatient())
             .await;

@@ -14,8 +14,7 @@ pub(crate) struct Kind {
     /// Its reply is whether the owner had the lock, then how many other waiters were woken.
     pub release: Option<Release>,
     pub side_keys: fn(&Target) -> Vec<Vec<u8>>,
-    /// `waits` tells a caller that will try again from one that tries once.
-    pub arguments: fn(&Target, waits: bool, &mut Command),
+    pub arguments: fn(&Target, Attempt, &mut Command),
     /// Where releases are announced.
     pub channel: Option<ChannelOf>,
     pub waiting: Waiting,
@@ -88,4 +87,13 @@ pub(crate) use lua;
 pub(crate) fn tagged(prefix: &str, name: &[u8], suffix: &str) -> Vec<u8> {
     let (open, close): (&[u8], &[u8]) = if name.contains(&b'{') { (b"", b"") } else { (b"{", b"}") };
     [prefix.as_bytes(), open, name, close, suffix.as_bytes()].concat()
+}
+
+/// What a script may need to know about one try.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Attempt {
+    /// Whether the caller will try again if it is refused.
+    pub waits: bool,
+    /// Whether an earlier try left its id at the server.
+    pub known_before: bool,
 }

@@ -22,7 +22,9 @@ pub(in crate::sync) static FAIR: Layout = Layout {
                 .map(|prefix| tagged(prefix, target.name(), ""))
                 .into()
         },
-        arguments: |target, waits, command| (waits, target.announcer()).write_args(command),
+        arguments: |target, attempt, command| {
+            (attempt.waits, attempt.known_before, target.announcer()).write_args(command)
+        },
         waiting: Waiting::AtServer,
         records_waiters: true,
         ..PLAIN.kind

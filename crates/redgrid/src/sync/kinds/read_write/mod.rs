@@ -39,7 +39,7 @@ pub struct RwLock {
 
 const EITHER: Kind = Kind {
     side_keys: |target| [":redgrid_turns", ""].map(|suffix| tagged("", target.name(), suffix)).into(),
-    arguments: |_, waits, command| waits.write_args(command),
+    arguments: |_, attempt, command| attempt.waits.write_args(command),
     channel: Some(|name| tagged("redisson_rwlock:", name, "")),
     ..Kind::DEFAULT
 };
