@@ -8,7 +8,7 @@ use super::{files, unknown, yaml};
 use crate::Result;
 use crate::config::key::Key;
 use crate::config::value::{Content, Dialect, Value};
-use crate::config::{Origin, config_error, text_file};
+use crate::config::{Origin, config_error, parse, text_file};
 
 const DEFAULT_CODEC: &str = "org.redisson.codec.Kryo5Codec";
 
@@ -173,17 +173,31 @@ fn codec(top: &Section, servers: &Value) -> Result<Value> {
         ["innerCodec", "codec"].into_iter().find(|name| codec.below(name).first().is_some())
     };
     let codecs = successors(Some(top.below("codec")), |codec| inner(codec).map(|name| codec.below(name)));
-    let class =
-        |codec: Section| codec.get(Key::JavaCodec, &["class"]).or_else(|| codec.get(Key::JavaCodec, &[""]));
+    let class = |codec: Section| {
+        let class = codec.get(Key::JavaCodec, &["class"]).or_else(|| codec.get(Key::JavaCodec, &[""]))?;
+        Some((class, kryo_option(&codec)))
+    };
     let classes: Vec<_> = codecs.take(8).map_while(class).collect();
-    let Some(outermost) = classes.first() else {
+    let Some((outermost, _)) = classes.first() else {
         return Ok(Value {
             origin: Origin::Default,
             ..servers.implying(Key::JavaCodec, vec![DEFAULT_CODEC.into()])
         });
     };
-    let names = classes.iter().map(|class| Ok(class.text()?.trim().to_owned()));
+    let names = classes.iter().map(|(class, option)| Ok(format!("{}{option}", class.text()?.trim())));
     Ok(outermost.implying(Key::JavaCodec, names.collect::<Result<_>>()?))
+}
+
+/// These options change Kryo's bytes. With one after its name, the class is none that redgrid has a counterpart of.
+fn kryo_option(codec: &Section) -> &'static str {
+    let is_off = |flag: Value| flag.parse(parse::flag).is_ok_and(|on| !on);
+    if !codec.other("useReferences").is_none_or(is_off) {
+        " with useReferences"
+    } else if codec.below("allowedClasses").first().is_some() {
+        " with allowedClasses"
+    } else {
+        ""
+    }
 }
 
 fn report_unknown(top: &Section, block: &Section, places: &[(Key, &str)]) -> Result<()> {
