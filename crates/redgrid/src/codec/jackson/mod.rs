@@ -155,6 +155,11 @@ impl Jackson {
         Self { marks_uuids: false, ..self }
     }
 
+    /// Writes fields in the struct's order, as Jackson 3 does for a class whose constructor names them.
+    pub fn unsorted_fields(self) -> Self {
+        Self { sorts_fields: false, ..self }
+    }
+
     /// For a mapper that writes times as numbers and arrays, as Jackson 2 does with `JavaTimeModule`.
     #[doc(alias("JavaTimeModule", "WRITE_DATES_AS_TIMESTAMPS"))]
     pub fn numeric_times(self) -> Self {
