@@ -50,7 +50,10 @@ impl Target {
             ),
         };
         // A loaded machine must not make Redisson send a command again.
-        format!("{servers}, timeout: 20000}}\nthreads: 2\nnettyThreads: 2\n{}", self.settings)
+        format!(
+            "{servers}, timeout: 20000, subscriptionTimeout: 20000}}\nthreads: 2\nnettyThreads: 2\n{}",
+            self.settings
+        )
     }
 
     /// An expression for Spring's `RedisConfiguration`.

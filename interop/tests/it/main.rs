@@ -1,4 +1,11 @@
 //! redgrid beside real Redisson and Spring Data Redis.
 
 mod cache;
+mod cluster;
+mod codecs;
+mod config;
+mod handles;
+mod locks;
 mod peer;
+mod support;
+mod topics;
