@@ -15,9 +15,12 @@ use crate::{Call, ErrorKind, Grid, Items, Result};
 
 pub(crate) const PAGE: usize = 1000;
 
-/// A pattern that matches only this text.
+/// The pattern that matches just this text. It escapes no more than it must, since an ACL compares a pattern
+/// with the allowed ones as text.
 pub(crate) fn literal(text: &[u8]) -> Vec<u8> {
-    text.iter().flat_map(|&byte| [b'\\', byte]).collect()
+    text.iter()
+        .flat_map(|&byte| b"*?[]\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]))
+        .collect()
 }
 
 /// The keys of every master that match a pattern, and have this type if one is given.

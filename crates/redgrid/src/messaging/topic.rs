@@ -13,6 +13,7 @@ use super::subscribe::Source;
 use super::subscription::Reading;
 use crate::codec::Data;
 use crate::data::Encode;
+use crate::data::scan::literal;
 use crate::grid::Name;
 use crate::{Call, Grid, Result};
 
@@ -137,7 +138,7 @@ impl<T: Data> PatternTopic<T> {
 impl Route {
     fn new(grid: &Grid, kind: ChannelKind, name: &[u8]) -> Self {
         let channel = match kind {
-            ChannelKind::Pattern => Ok(literal(grid.prefix()).chain(name.iter().copied()).collect()),
+            ChannelKind::Pattern => Ok([&literal(grid.prefix()), name].concat().into()),
             _ => grid.full_name(name),
         };
         Self { grid: grid.clone(), kind, name: Name::from_slice(name), channel }
@@ -162,12 +163,6 @@ impl Route {
         let channel = self.channel.clone().map(|channel| Channel::new(self.kind, channel.into_vec()));
         Subscribe::new(&self.grid, Source::Channel(channel), reading)
     }
-}
-
-/// The pattern that matches just this text. It escapes no more than it must, since an ACL compares a pattern
-/// with the allowed ones as text.
-pub(super) fn literal(text: &[u8]) -> impl Iterator<Item = u8> {
-    text.iter().flat_map(|&byte| b"*?[]\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]))
 }
 
 macro_rules! topic_handle {

@@ -12,7 +12,7 @@ pub(super) use watch::Watch;
 use super::Subscribe;
 use super::subscribe::Source;
 use super::subscription::Reading;
-use super::topic::literal;
+use crate::data::scan::literal;
 use crate::{Error, ErrorKind, Grid};
 
 /// Something that happened to a key.
@@ -107,8 +107,8 @@ impl KeyEvents {
         let key_start = [self.grid.prefix(), self.under.as_deref().unwrap_or_default()].concat();
         let database = self.database.map_or_else(|| "*".to_owned(), |database| database.to_string());
         let (kind, flag, subject): (_, _, Vec<u8>) = match (&self.under, &self.name) {
-            (Some(_), _) => ("keyspace", 'K', literal(&key_start).chain(*b"*").collect()),
-            (None, Some(name)) => ("keyevent", 'E', literal(name.as_bytes()).collect()),
+            (Some(_), _) => ("keyspace", 'K', [&literal(&key_start)[..], b"*"].concat()),
+            (None, Some(name)) => ("keyevent", 'E', literal(name.as_bytes())),
             (None, None) => ("keyevent", 'E', b"*".into()),
         };
         let pattern = [format!("__{kind}@{database}__:").as_bytes(), &subject].concat();
