@@ -6,6 +6,7 @@ mod codecs;
 mod config;
 mod handles;
 mod locks;
+mod objects;
 mod peer;
 mod support;
 mod topics;

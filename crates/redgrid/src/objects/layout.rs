@@ -14,7 +14,7 @@ use crate::sync::core::tagged;
 use crate::{Call, Error, ErrorKind, Grid, Result};
 
 /// The most items that one script takes from its caller.
-const MAX_BATCH: usize = 10_000;
+pub(super) const MAX_BATCH: usize = 10_000;
 
 /// What goes before and after an object's name, to make that of a side key or a channel.
 pub(super) type Affixes = (&'static str, &'static str);
@@ -84,7 +84,10 @@ impl Layout {
 
     /// The command that publishes on such a channel.
     pub fn publish(&self) -> &'static Spec {
-        publish_command(self.grid())
+        match self.grid().client().wakeup_kind() {
+            ChannelKind::Sharded => &table::SPUBLISH,
+            _ => &table::PUBLISH,
+        }
     }
 
     /// The start of a call with the main key and the side keys as KEYS.
@@ -118,13 +121,9 @@ impl Layout {
         self.run(command.arg(self.value_key_prefix()).arg(new.value_key_prefix()))
     }
 
-    fn value_key_prefix(&self) -> Vec<u8> {
+    pub fn value_key_prefix(&self) -> Vec<u8> {
         if self.shape.has_value_keys { self.derived(("", ":")) } else { Vec::new() }
     }
-}
-
-pub(super) fn publish_command(grid: &Grid) -> &'static Spec {
-    if grid.client().wakeup_kind() == ChannelKind::Sharded { &table::SPUBLISH } else { &table::PUBLISH }
 }
 
 fn checked_name(grid: &Grid, shape: &Shape, name: &[u8]) -> Result<Name> {

@@ -47,7 +47,7 @@ impl Grid {
     /// A handle on a list.
     #[inline]
     pub fn list<T: Data>(&self, name: impl AsRef<[u8]>) -> List<T> {
-        List { key: self.key(name), types: PhantomData }
+        List::on(self.key(name))
     }
 
     /// A handle on a queue with two ends.
@@ -58,6 +58,11 @@ impl Grid {
 }
 
 impl<T: Data> List<T> {
+    #[inline]
+    pub(crate) fn on(key: Key) -> Self {
+        Self { key, types: PhantomData }
+    }
+
     /// The number of elements.
     #[doc(alias("LLEN", "size"))]
     pub fn len(&self) -> Call<usize> {

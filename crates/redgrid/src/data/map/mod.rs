@@ -41,11 +41,16 @@ impl Grid {
     /// A handle on a hash.
     #[inline]
     pub fn map<K: Data, V: Data>(&self, name: impl AsRef<[u8]>) -> Map<K, V> {
-        Map { key: self.key(name), types: PhantomData }
+        Map::on(self.key(name))
     }
 }
 
 impl<K: Data, V: Data> Map<K, V> {
+    #[inline]
+    pub(crate) fn on(key: Key) -> Self {
+        Self { key, types: PhantomData }
+    }
+
     /// The value of a field.
     #[doc(alias = "HGET")]
     pub fn get<Q: Serialize + ?Sized>(&self, field: &Q) -> Call<Option<V>>

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use redgrid_driver::backoff::{Backoff, pause};
-use redgrid_driver::commands::table;
+use redgrid_driver::commands::{Spec, table};
 use redgrid_driver::{Command, Reader, Reply, Token, runtime};
 
 use crate::data::Key;
@@ -26,6 +26,9 @@ pub(crate) enum Origin {
     Back,
     Set,
     SortedSet,
+    /// The front of a list that has more to undo. Given its name and `LPUSH` or `RPUSH`, this starts the command
+    /// that takes the elements.
+    Own(fn(&[u8], &Spec) -> Command),
 }
 
 /// A removal from a list, a set or a sorted set. It is at-most-once: if the reply is lost, so are the elements.
@@ -167,6 +170,8 @@ impl Source {
             (Origin::Back, false) => backwards.fold(on(&table::RPUSH), Command::arg),
             (Origin::Front, true) => forwards.fold(on(&table::RPUSH), Command::arg),
             (Origin::Back, true) => forwards.fold(on(&table::LPUSH), Command::arg),
+            (Origin::Own(on), false) => backwards.fold(on(&self.name, &table::LPUSH), Command::arg),
+            (Origin::Own(on), true) => forwards.fold(on(&self.name, &table::RPUSH), Command::arg),
             (Origin::Set, _) => forwards.fold(on(&table::SADD), Command::arg),
             // Backwards, each score precedes its member, and the key that a blocking pop names is left over.
             // `NX` keeps a score that the member has been given since.
