@@ -38,6 +38,16 @@ func connectRueidis(address string) (contender, error) {
 			return func() error {
 				return redis.Do(ctx, redis.B().Set().Key(me.key).Value(me.value).Build()).Error()
 			}
+		case "near-hit":
+			var keys []string
+			for index := range me.elements {
+				keys = append(keys, "near::"+me.key+":"+strconv.Itoa(index))
+			}
+			return func() error {
+				turn := me.operations % len(keys)
+				found, err := redis.DoCache(ctx, redis.B().Get().Key(keys[turn]).Cache(), time.Hour).ToString()
+				return check(found == me.elements[turn], err)
+			}
 		case "range":
 			return func() error {
 				found, err := redis.Do(ctx, redis.B().Lrange().Key(me.key).Start(0).Stop(-1).Build()).AsStrSlice()

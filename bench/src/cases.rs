@@ -60,6 +60,10 @@ pub fn all() -> Vec<Case> {
         family("family-expirable", Work::ExpirableSemaphore),
         family("family-limiter", Work::Limit),
         family("family-keyed", Work::KeyedLimit),
+        Case::new("near-hit", Work::NearHit, 2, &[RedisRs, Rueidis, Redisson])
+            .elements(100)
+            .target(Rate(2.0, &[Rueidis]))
+            .target(Rate(2.0, &[RedisRs])),
         data("data-get", Work::Get),
         data("data-get-16k", Work::Get).size(16 * KIB),
         data("data-set", Work::Set),

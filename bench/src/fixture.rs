@@ -18,6 +18,15 @@ pub fn fill(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller]) -> R
         Work::SetContains => for_each_caller(|me| redis::Cmd::sadd(&me.key, &me.value))?,
         Work::Score => for_each_caller(|me| redis::Cmd::zadd(&me.key, &me.value, SCORE))?,
         Work::Distance => for_each_caller(|me| cmd("GEOADD").arg(&me.key).arg(&PLACES).take())?,
+        Work::NearHit => for_each_caller(|me| {
+            let expiring = "for i, key in ipairs(KEYS) do redis.call('SET', key, ARGV[i], 'EX', 3600) end";
+            cmd("EVAL")
+                .arg(expiring)
+                .arg(me.elements.len())
+                .arg(me.element_keys("near::"))
+                .arg(&me.elements)
+                .take()
+        })?,
         Work::KeyedLimit => for_each_caller(|me| limiter(&me.key))?,
         Work::Limit => limiter(HOT_LOCK).exec(redis)?,
         Work::Semaphore | Work::ExpirableSemaphore => redis::Cmd::set(HOT_LOCK, PERMITS).exec(redis)?,

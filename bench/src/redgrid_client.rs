@@ -40,6 +40,12 @@ impl Client for Redgrid {
             Work::Set => repeat!(job, grid, me, let value = grid.value::<String>(&me.key); {
                 value.set(&me.value).await?
             }),
+            Work::NearHit => {
+                let cache = &grid.cache::<String, String>("near").near(10_000);
+                repeat!(job, cache, me, let keys = me.element_keys(""); {
+                    me.check_turn(cache.get(&keys[me.turn()]).await?)?
+                })
+            }
             Work::Range => repeat!(job, grid, me, {
                 me.check_elements(grid.raw().call(cmd("LRANGE").arg(&me.key).arg(0).arg(-1)).await?)?
             }),

@@ -48,6 +48,7 @@ impl Client for RedisRs {
     async fn run(&self, job: &Job) -> Result<Tally> {
         match self {
             Self::Single(client, _) if job.work == Work::Receive => job.on_tasks(&**client, receive).await,
+            Self::Single(client, _) if job.work == Work::NearHit => near_hits(client, job).await,
             Self::Single(_, connection) => run_on(connection, job).await,
             Self::Cluster(connection) => run_on(connection, job).await,
         }
@@ -78,6 +79,17 @@ where
             .query_async(&mut redis)
             .await?),
     }
+}
+
+async fn near_hits(client: &redis::Client, job: &Job) -> Result<Tally> {
+    let info = client.get_connection_info().clone();
+    let resp3 = info.redis_settings().clone().set_protocol(redis::ProtocolVersion::RESP3);
+    let config = AsyncConnectionConfig::new().set_response_timeout(None).set_cache_config(Default::default());
+    let client = redis::Client::open(info.set_redis_settings(resp3))?;
+    let redis = &client.get_multiplexed_async_connection_with_config(&config).await?;
+    repeat!(job, redis, me, let keys = me.element_keys("near::"); {
+        me.check_turn(redis.get(&keys[me.turn()]).await?)?
+    })
 }
 
 async fn receive(client: redis::Client, mut me: Caller) -> Result<Caller> {

@@ -79,6 +79,24 @@ impl Caller {
         Ok(())
     }
 
+    /// A key for each element, behind `prefix`.
+    pub fn element_keys(&self, prefix: &str) -> Vec<String> {
+        (0..self.elements.len()).map(|index| format!("{prefix}{}:{index}", self.key)).collect()
+    }
+
+    /// The element whose turn it is.
+    #[inline]
+    pub fn turn(&self) -> usize {
+        self.operations as usize % self.elements.len()
+    }
+
+    /// Fails unless `found` is the element whose turn it is.
+    #[inline]
+    pub fn check_turn(&self, found: Option<String>) -> Result<()> {
+        ensure!(found.as_ref() == Some(&self.elements[self.turn()]), "{} has a wrong element", self.key);
+        Ok(())
+    }
+
     /// Fails unless `found` is this caller's elements, in order.
     #[inline]
     pub fn check_elements(&self, found: Vec<String>) -> Result<()> {

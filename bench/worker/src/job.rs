@@ -36,6 +36,8 @@ pub enum Work {
     Limit,
     /// The same from a limiter of its own.
     KeyedLimit,
+    /// Read its elements in turn from a copy in memory, under [`Caller::element_keys`] in the cache `near`.
+    NearHit,
     /// Take the next message from its own channel.
     Receive,
     // Each of these is on its own key; `Step::all` has their commands.

@@ -15,11 +15,11 @@ final class Caller {
     final int number;
     final String key;
     final byte[] value;
+    final List<byte[]> elements;
     final CompletableFuture<Void> finished = new CompletableFuture<>();
     final LongStream.Builder latencies = LongStream.builder();
     long operations;
 
-    private final List<byte[]> elements;
     private final AtomicBoolean stop;
     private final int sampleEvery;
 
@@ -75,10 +75,18 @@ final class Caller {
         check(Arrays.equals(found, value));
     }
 
+    int turn() {
+        return (int) (operations % elements.size());
+    }
+
+    void checkElement(int index, byte[] found) {
+        check(Arrays.equals(found, elements.get(index)));
+    }
+
     void checkElements(List<byte[]> found) {
         check(found.size() == elements.size());
         for (int index = 0; index < found.size(); index++) {
-            check(Arrays.equals(found.get(index), elements.get(index)));
+            checkElement(index, found.get(index));
         }
     }
 

@@ -4,6 +4,7 @@ import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 
@@ -23,7 +24,12 @@ record Job(String work, int firstCaller, int callers, int size, int elements, in
         List<Caller> all =
                 IntStream.range(0, callers).mapToObj(i -> new Caller(this, firstCaller + i, stop)).toList();
         long start = System.nanoTime();
-        all.forEach(me -> me.repeat(contender.operation(work, me)));
+        // Hits in memory never give their thread back.
+        Executor starter = work.equals("near-hit") ? chain -> new Thread(chain).start() : Runnable::run;
+        for (Caller me : all) {
+            var operation = contender.operation(work, me);
+            starter.execute(() -> me.repeat(operation));
+        }
         Thread.sleep(millis);
         stop.set(true);
         CompletableFuture.allOf(all.stream().map(me -> me.finished).toArray(CompletableFuture<?>[]::new)).join();

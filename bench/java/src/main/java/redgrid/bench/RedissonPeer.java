@@ -1,13 +1,21 @@
 package redgrid.bench;
 
+import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.redisson.Redisson;
 import org.redisson.api.RBucket;
+import org.redisson.api.RLocalCachedMap;
 import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
+import org.redisson.api.options.LocalCachedMapOptions;
+import org.redisson.client.codec.ByteArrayCodec;
 import org.redisson.client.codec.LongCodec;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.codec.CompositeCodec;
 import org.redisson.config.Config;
 import org.redisson.config.TransportMode;
 
@@ -17,6 +25,7 @@ final class RedissonPeer implements Contender {
     private static final int WRITE_EVERY = 10;
 
     private final RedissonClient redisson;
+    private RLocalCachedMap<String, byte[]> near;
 
     RedissonPeer(String[] addresses) {
         // Zero means two threads for each core, where the default is 32 on any machine.
@@ -72,8 +81,27 @@ final class RedissonPeer implements Contender {
                     }
                 });
             }
+            case "near-hit" -> {
+                return nearHits(me);
+            }
             default -> throw Contender.unsupported(work);
         }
+    }
+
+    /** A local cached map, whose layout is its own, so the caller fills it. */
+    private Supplier<CompletionStage<?>> nearHits(Caller me) {
+        if (near == null) {
+            var codec = new CompositeCodec(StringCodec.INSTANCE, ByteArrayCodec.INSTANCE);
+            near = redisson.getLocalCachedMap(LocalCachedMapOptions.<String, byte[]>name("near")
+                    .codec(codec)
+                    .useObjectAsCacheKey(true));
+        }
+        List<String> keys = IntStream.range(0, me.elements.size()).mapToObj(i -> me.key + ":" + i).toList();
+        near.putAll(IntStream.range(0, keys.size()).boxed().collect(Collectors.toMap(keys::get, me.elements::get)));
+        return () -> {
+            int turn = me.turn();
+            return near.getAsync(keys.get(turn)).thenAccept(found -> me.checkElement(turn, found));
+        };
     }
 
     private RBucket<Long> counter() {
