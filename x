@@ -10,6 +10,8 @@ usage() {
 Usage: ./x demo [ARG...]    run the flash-sale demo
        ./x test [--full]    lint and test; --full adds the long runs and every supported server
        ./x bench [CASE...]  time redgrid beside other clients
+       ./x chaos [--seed N] [--minutes M]
+                            run Rust and Java on the locks under faults, and check the history
 
 REDGRID_SERVER names the redis-server or valkey-server program to use.
 END
@@ -196,13 +198,20 @@ bench() {
   exec cargo run --release --manifest-path bench/Cargo.toml -- "$@"
 }
 
+chaos() {
+  ensure_server
+  ensure_java
+  exec cargo run --package redgrid-chaos -- "$@"
+}
+
 case ${1:-} in
-  demo | test | bench) have cargo || fail "cargo is not on PATH: install Rust with rustup" ;;
+  demo | test | bench | chaos) have cargo || fail "cargo is not on PATH: install Rust with rustup" ;;
 esac
 case ${1:-} in
   demo) demo "${@:2}" ;;
   test) check "${@:2}" ;;
   bench) bench "${@:2}" ;;
+  chaos) chaos "${@:2}" ;;
   help | --help | -h) usage ;;
   *) usage >&2 && exit 2 ;;
 esac
