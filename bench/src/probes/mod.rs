@@ -2,6 +2,7 @@
 
 mod failover;
 pub mod handover;
+mod limiter;
 mod memory;
 
 use std::process::{Command, Stdio};
@@ -43,6 +44,11 @@ pub const ALL: &[Probe] = &[
         name: "family-handover",
         summary: "a released lock reaches a waiter in another process",
         run: |_| handover::measure(),
+    },
+    Probe {
+        name: "family-growth",
+        summary: "a limiter's cost at first and after many calls",
+        run: |_| limiter::growth(),
     },
     Probe { name: "failover-sentinel", summary: "the master is killed", run: failover::sentinel },
     Probe { name: "failover-cluster", summary: "one of three masters is killed", run: failover::cluster },

@@ -6,6 +6,7 @@ mod fair;
 mod kind;
 pub mod others;
 mod read_write;
+mod redlock;
 
 use std::time::{Duration, Instant};
 

@@ -1,7 +1,7 @@
-//! Tokens, permits, the latch, the rate limiter and RedLock.
+//! Tokens, permits, the latch and the rate limiter.
 
 use redgrid::prelude::*;
-use redgrid_interop::{Generation, Target};
+use redgrid_interop::Generation;
 use redgrid_testkit::{Server, eventually, eventually_async};
 
 use super::{asleep, woken_by_message};
@@ -15,7 +15,6 @@ on_both_generations!(
     both_sides_spend_one_rate,
     a_per_client_rate_counts_rust_as_one_client,
     each_side_gives_back_what_the_other_spent,
-    a_majority_excludes_the_other_side,
 );
 
 async fn tokens_rise_whichever_side_starts(generation: Generation) {
@@ -178,27 +177,4 @@ async fn each_side_gives_back_what_the_other_spent(generation: Generation) {
     age_the_oldest(3e6).await;
     assert_eq!(limiter.available_permits().await.unwrap(), 999);
     assert_eq!(server.cli(["ZCARD", "{api}:permits"]), "1");
-}
-
-async fn a_majority_excludes_the_other_side(generation: Generation) {
-    let (first, Sides { java, .. }) = start(generation).await;
-    let servers = [first, Server::start(), Server::start()];
-    java.set("files", servers.each_ref().map(|server| Target::from(server).redisson_yaml()));
-    java.run("#parts = #files.![#root.redisson(#this).getLock('leader')]");
-    java.run("#leader = new RedissonRedLock(#parts[0], #parts[1], #parts[2])");
-    let redlock = RedLock::connect(servers.each_ref().map(Server::url)).await.unwrap();
-    let leader = redlock.member_timeout(secs(20)).lock("leader");
-
-    // Each side gets in without one member, which a third party has.
-    java.thread().run("#parts[2].lock()");
-    assert_java(&java, "#leader.tryLock()");
-    assert!(leader.try_acquire().await.unwrap().is_none());
-    let waiter = tokio::spawn(leader.acquire().into_future());
-    java.run("#leader.unlock()");
-    let guard = redgrid_testkit::in_time("Rust leads", waiter).await.unwrap().unwrap();
-    java.run("#parts[2].forceUnlock()");
-    assert_java(&java, "!#leader.tryLock()");
-    let waiter = java.start("#leader.lock()");
-    guard.release().await.unwrap();
-    waiter.wait();
 }
