@@ -9,7 +9,8 @@ local function look_up(field)
   end
   local readable, idle, value, after = pcall(struct.unpack, 'dLc0', packed)
   if not readable or after ~= #packed + 1 then
-    error(other_kind('a map cache'))
+    -- Redis 6 can raise only text.
+    error(other_kind('a map cache').err, 0)
   end
   local deadline = tonumber(redis.call('ZSCORE', deadlines, field))
   local idle_deadline = idle ~= 0 and tonumber(redis.call('ZSCORE', idle_deadlines, field))

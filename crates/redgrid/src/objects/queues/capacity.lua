@@ -1,7 +1,7 @@
 -- The number in KEYS[2], which a queue must have before it takes elements.
 local function capacity_of(noun)
   return tonumber(redis.call('GET', KEYS[2]))
-    or error({ err = 'REDGRID-INVALID the ' .. noun .. ' has no capacity; call try_set_capacity first' })
+    or error('REDGRID-INVALID the ' .. noun .. ' has no capacity; call try_set_capacity first', 0)
 end
 
 -- Appends the ARGV from `first` on to the list at KEYS[1], and returns its new length.
