@@ -1,2 +1,2 @@
 -- Reply: for each element, 1 if it may be there, else 0.
-return were_set('BITFIELD_RO', { 'GET', 'u1', 0 })
+return were_set('BITFIELD_RO')

@@ -48,6 +48,10 @@ async fn sizes_are_javas() -> Result<()> {
                 config
                     .iter()
                     .for_each(|(field, value)| assert_eq!(*value, server.cli(["HGET", "{f}:config", field])));
+                // An add to the largest would take hundreds of megabytes.
+                if case["expected"].as_u64() <= Some(1_000_000) {
+                    assert!(filter.insert(&1).await? && filter.contains(&1).await?);
+                }
                 assert!(made? && filter.delete().await?);
             }
         }

@@ -3,7 +3,7 @@
 -- ARGV: the delay in ms; 8 random bytes; the element. Reply: 1.
 local entry = struct.pack('Bc0Lc0', #ARGV[2], ARGV[2], #ARGV[3], ARGV[3])
 -- The clock is rounded down, and nothing may come early.
-local due = text(now() + ARGV[1] + (ARGV[1] == '0' and 0 or 1))
+local due = now() + ARGV[1] + (ARGV[1] == '0' and 0 or 1)
 local is_only = redis.call('RPUSH', KEYS[3], entry) == 1
 redis.call('ZADD', KEYS[2], due, entry)
 if is_only then
@@ -11,6 +11,6 @@ if is_only then
   inherit_expiry(KEYS[3], KEYS[1])
 end
 if is_only or redis.call('ZRANGE', KEYS[2], '0', '0')[1] == entry then
-  announce('PUBLISH', 'redisson_delay_queue_channel' .. KEYS[3]:sub(#'redisson_delay_queue' + 1), due)
+  announce('PUBLISH', 'redisson_delay_queue_channel' .. KEYS[3]:sub(#'redisson_delay_queue' + 1), text(due))
 end
 return 1
