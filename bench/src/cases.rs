@@ -64,6 +64,10 @@ pub fn all() -> Vec<Case> {
             .elements(100)
             .target(Rate(2.0, &[Rueidis]))
             .target(Rate(2.0, &[RedisRs])),
+        family("objects-bloom", Work::BloomAdd),
+        family("objects-map-cache", Work::MapCacheGet).size(64),
+        family("objects-multimap", Work::MultimapPut).size(64),
+        family("objects-delayed", Work::DelayedPush).size(64),
         data("data-get", Work::Get),
         data("data-get-16k", Work::Get).size(16 * KIB),
         data("data-set", Work::Set),

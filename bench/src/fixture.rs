@@ -2,9 +2,13 @@
 
 use anyhow::{Result, ensure};
 use bench_worker::{
-    AMPLE_RATE, Caller, FIELD, HOT_COUNTER, HOT_LOCK, PERMITS, PLACES, SCORE, WRITE_EVERY, Work,
+    AMPLE_RATE, Caller, FIELD, HOT_COUNTER, HOT_LOCK, OBJECT, PERMITS, PLACES, SCORE, WRITE_EVERY, Work,
 };
 use redis::{ConnectionLike, cmd};
+
+/// A filter for a million elements at a rate of 0.03.
+const BLOOM_BITS: u32 = 7_298_440;
+const BLOOM_HASHES: u32 = 5;
 
 pub fn fill(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller]) -> Result<()> {
     cmd("FLUSHALL").exec(redis)?;
@@ -28,12 +32,25 @@ pub fn fill(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller]) -> R
                 .take()
         })?,
         Work::KeyedLimit => for_each_caller(|me| limiter(&me.key))?,
+        Work::MapCacheGet => {
+            for_each_caller(|me| redis::Cmd::hset(OBJECT, &me.key, packed(&me.value)))?;
+            for_each_caller(|me| redis::Cmd::zadd("redisson__timeout__set:{object}", &me.key, 1u64 << 50))?;
+        }
+        Work::BloomAdd => {
+            let config = [("size", BLOOM_BITS), ("hashIterations", BLOOM_HASHES)];
+            redis::Cmd::hset_multiple("{object}:config", &config).exec(redis)?;
+        }
         Work::Limit => limiter(HOT_LOCK).exec(redis)?,
         Work::Semaphore | Work::ExpirableSemaphore => redis::Cmd::set(HOT_LOCK, PERMITS).exec(redis)?,
         Work::HotLock | Work::HotFairLock | Work::ReadWrite => redis::Cmd::set(HOT_COUNTER, 0).exec(redis)?,
         _ => {}
     }
     Ok(())
+}
+
+/// A map cache's value with no idle time, in Redisson's layout.
+fn packed(value: &str) -> Vec<u8> {
+    [&[0; 8], &(value.len() as u64).to_le_bytes(), value.as_bytes()].concat()
 }
 
 /// A rate limiter in Redisson's layout.
@@ -80,6 +97,25 @@ pub fn check(redis: &mut dyn ConnectionLike, work: Work, callers: &[Caller], ope
             for me in callers {
                 me.check_value(redis::Cmd::hget(&me.key, FIELD).query(redis)?)?;
             }
+        }
+        Work::BloomAdd => {
+            let (set, bits): (f64, _) = (cmd("BITCOUNT").arg(OBJECT).query(redis)?, f64::from(BLOOM_BITS));
+            let added = -bits / f64::from(BLOOM_HASHES) * (1.0 - set / bits).ln();
+            ensure!(
+                (added / operations as f64 - 1.0).abs() < 0.1,
+                "about {added:.0} of {operations} were added"
+            );
+        }
+        Work::MultimapPut => {
+            let endings: Vec<String> = redis::Cmd::hvals(OBJECT).query(redis)?;
+            let lengths =
+                endings.iter().map(|it| redis::Cmd::llen(format!("{{object}}:{it}")).query::<u64>(redis));
+            let added: u64 = lengths.sum::<Result<_, _>>()?;
+            ensure!(added == operations, "{added} of {operations} values were added");
+        }
+        Work::DelayedPush => {
+            let waiting: u64 = redis::Cmd::zcard("redisson_delay_queue_timeout:{object}").query(redis)?;
+            ensure!(waiting == operations, "{waiting} of {operations} elements wait");
         }
         Work::Increment => adds_up(redis, "GET", callers, operations)?,
         Work::StreamAdd => adds_up(redis, "XLEN", callers, operations)?,

@@ -12,6 +12,7 @@ mod probes;
 mod process;
 mod redgrid_client;
 mod redgrid_data;
+mod redgrid_objects;
 mod redgrid_sync;
 mod report;
 mod target;

@@ -5,7 +5,7 @@ use bench_worker::{Client, Endpoint, Job, Tally, Topology, Work, repeat};
 use redgrid::config::Tls;
 use redgrid::prelude::*;
 
-use crate::{redgrid_data, redgrid_sync};
+use crate::{redgrid_data, redgrid_objects, redgrid_sync};
 
 pub struct Redgrid(Grid, Option<RedLock>);
 
@@ -58,6 +58,9 @@ impl Client for Redgrid {
             | Work::ExpirableSemaphore
             | Work::Limit
             | Work::KeyedLimit => redgrid_sync::run(grid, job).await,
+            Work::BloomAdd | Work::MapCacheGet | Work::MultimapPut | Work::DelayedPush => {
+                redgrid_objects::run(grid, job).await
+            }
             _ => redgrid_data::by_handle(grid, job).await,
         }
     }

@@ -12,6 +12,8 @@ use crate::Job;
 pub const HOT_LOCK: &str = "hot:lock";
 /// The number that [`HOT_LOCK`] guards.
 pub const HOT_COUNTER: &str = "hot:counter";
+/// The Bloom filter, map cache, multimap or delayed queue that all callers share.
+pub const OBJECT: &str = "object";
 /// Under a read-write lock, one in this many of a caller's operations writes.
 pub const WRITE_EVERY: u64 = 10;
 /// A semaphore's permits, fewer than its callers.

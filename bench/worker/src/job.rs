@@ -38,6 +38,14 @@ pub enum Work {
     KeyedLimit,
     /// Read its elements in turn from a copy in memory, under [`Caller::element_keys`] in the cache `near`.
     NearHit,
+    /// Add a new element to the one Bloom filter that all share.
+    BloomAdd,
+    /// Read its own entry, which has a TTL, from the one map cache.
+    MapCacheGet,
+    /// Add a value to its own key of the one list multimap.
+    MultimapPut,
+    /// Add an element to the one delayed queue, due in an hour.
+    DelayedPush,
     /// Take the next message from its own channel.
     Receive,
     // Each of these is on its own key; `Step::all` has their commands.

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-pub use caller::{AMPLE_RATE, Caller, HOT_COUNTER, HOT_LOCK, PERMITS, WRITE_EVERY};
+pub use caller::{AMPLE_RATE, Caller, HOT_COUNTER, HOT_LOCK, OBJECT, PERMITS, WRITE_EVERY};
 pub use endpoint::{Endpoint, Topology};
 pub use feed::Feed;
 pub use job::{Job, Work};

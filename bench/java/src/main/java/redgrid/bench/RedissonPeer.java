@@ -13,6 +13,7 @@ import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
 import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.client.codec.ByteArrayCodec;
+import org.redisson.client.codec.Codec;
 import org.redisson.client.codec.LongCodec;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.codec.CompositeCodec;
@@ -22,6 +23,9 @@ import org.redisson.config.TransportMode;
 /** Redisson, with its watchdog, on the native transport. A second address is a replica that confirms. */
 final class RedissonPeer implements Contender {
     private static final String HOT_LOCK = "hot:lock";
+    private static final String OBJECT = "object";
+    private static final Codec TEXT_TO_BYTES =
+            new CompositeCodec(StringCodec.INSTANCE, ByteArrayCodec.INSTANCE, ByteArrayCodec.INSTANCE);
     private static final int WRITE_EVERY = 10;
 
     private final RedissonClient redisson;
@@ -84,6 +88,21 @@ final class RedissonPeer implements Contender {
             case "near-hit" -> {
                 return nearHits(me);
             }
+            case "bloom-add" -> {
+                var filter = redisson.<String>getBloomFilter(OBJECT, StringCodec.INSTANCE);
+                return () -> filter.addAsync(me.key + ":" + me.operations);
+            }
+            case "map-cache-get" -> {
+                var cache = redisson.<String, byte[]>getMapCache(OBJECT, TEXT_TO_BYTES);
+                return () -> cache.getAsync(me.key).thenAccept(me::checkValue);
+            }
+            case "multimap-put" -> {
+                var multimap = redisson.<String, byte[]>getListMultimap(OBJECT, TEXT_TO_BYTES);
+                return () -> multimap.putAsync(me.key, me.value);
+            }
+            case "delayed-push" -> {
+                return delaying(me);
+            }
             default -> throw Contender.unsupported(work);
         }
     }
@@ -102,6 +121,13 @@ final class RedissonPeer implements Contender {
             int turn = me.turn();
             return near.getAsync(keys.get(turn)).thenAccept(found -> me.checkElement(turn, found));
         };
+    }
+
+    // The open edition has no successor to its delayed queue.
+    @SuppressWarnings("deprecation")
+    private Supplier<CompletionStage<?>> delaying(Caller me) {
+        var queue = redisson.getDelayedQueue(redisson.<byte[]>getQueue(OBJECT, ByteArrayCodec.INSTANCE));
+        return () -> queue.offerAsync(me.value, 1, TimeUnit.HOURS);
     }
 
     private RBucket<Long> counter() {
