@@ -32,6 +32,7 @@ pub(crate) struct Directory {
     views: Mutex<(Vec<ShardView>, Vec<Address>)>,
     belief: Mutex<Belief>,
     confirmers: Roll,
+    pub(super) lineage: Mutex<fixed::Lineage>,
     /// The host names of cluster nodes that redirects name by their IP address.
     pub(super) names: Mutex<HashMap<Address, Address>>,
     /// Whether the last refresh failed or saw a change under way.
@@ -40,8 +41,20 @@ pub(crate) struct Directory {
 
 impl Directory {
     pub fn new(context: Arc<Context>) -> Arc<Self> {
-        let (changes, layout, nodes, views, belief, confirmers, names, unsettled) = Default::default();
-        Arc::new(Self { context, changes, layout, nodes, views, belief, confirmers, names, unsettled })
+        let (changes, layout, nodes, views, belief, confirmers, lineage, names, unsettled) =
+            Default::default();
+        Arc::new(Self {
+            context,
+            changes,
+            layout,
+            nodes,
+            views,
+            belief,
+            confirmers,
+            lineage,
+            names,
+            unsettled,
+        })
     }
 
     /// For a quick look; not to be held across an await.

@@ -1,5 +1,6 @@
 //! Deployments whose nodes are all named in the settings.
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use super::probe::{Replication, gather};
@@ -41,15 +42,12 @@ pub(super) async fn find_master(
     }))
     .await?;
     let (replicas, masters): (Vec<_>, Vec<_>) = answers.iter().partition(|(_, own)| own.is_replica());
-    // An old master may still call itself one for a while.
     let layout = directory.layout();
-    let (master, own) = masters
-        .iter()
-        .max_by_key(|(address, own)| {
-            let promoted = masters.iter().any(|(_, theirs)| own.succeeds(theirs));
-            (promoted, own.online_replicas(), layout.is_master(address))
-        })
-        .ok_or_else(|| Error::new(ErrorKind::Connection, "none of the nodes that answered is a master"))?;
+    let present = layout.shards.first().map(|shard| shard.master.address());
+    let (master, own) =
+        directory.lineage.lock().choose(present, &masters, &replicas).ok_or_else(|| {
+            Error::new(ErrorKind::Connection, "none of the nodes that answered is the master")
+        })?;
     // A master that is merely slow to answer keeps its place.
     let conclusive = layout.shards.iter().all(|present| {
         let answered = answers.iter().any(|(address, _)| *address == present.master.address());
@@ -63,4 +61,46 @@ pub(super) async fn find_master(
         confirmers: Confirmers::Count(own.online_replicas()),
     };
     Ok(Survey { conclusive, ..Survey::of(shard) })
+}
+
+type Answer<'a> = (&'a Address, Replication);
+
+/// What has been seen of the masters so far. An old one may call itself master still, or again after a restart.
+#[derive(Default)]
+pub(super) struct Lineage {
+    /// The master in use, and the last thing that it said.
+    last: Option<(Address, Replication)>,
+    /// Old masters that have not been seen as replicas since.
+    deposed: HashSet<Address>,
+}
+
+impl Lineage {
+    fn choose<'a, 'b>(
+        &mut self,
+        present: Option<&Address>,
+        masters: &[&'b Answer<'a>],
+        replicas: &[&Answer<'_>],
+    ) -> Option<&'b Answer<'a>> {
+        if let Some((before, _)) = self.last.take_if(|(before, _)| present.is_some_and(|now| now != before)) {
+            self.deposed.insert(before);
+        }
+        self.deposed
+            .retain(|old| present != Some(old) && !replicas.iter().any(|(address, _)| *address == old));
+        let stepped_down = replicas.iter().any(|(address, _)| Some(*address) == present);
+        let was_promoted = |(address, own): &Answer<'_>| {
+            let remembered = self.last.iter().filter(|(last, _)| last != *address).map(|(_, theirs)| theirs);
+            masters.iter().map(|(_, theirs)| theirs).chain(remembered).any(|theirs| own.succeeds(theirs))
+        };
+        let eligible = masters
+            .iter()
+            .filter(|answer| stepped_down || was_promoted(answer) || !self.deposed.contains(answer.0));
+        let chosen = eligible.max_by_key(|answer @ (address, own)| {
+            (was_promoted(answer), Some(*address) == present, own.offset(), own.online_replicas())
+        });
+        if let Some((address, own)) = chosen.filter(|(address, _)| present.is_none_or(|now| now == *address))
+        {
+            self.last = Some(((*address).clone(), own.clone()));
+        }
+        chosen.copied()
+    }
 }

@@ -70,6 +70,7 @@ async fn ask_if_allowed<T: FromReply>(node: &Node, command: Command, deadline: I
 }
 
 /// What a node says of its own replication.
+#[derive(Clone)]
 pub(super) enum Replication {
     Info(HashMap<String, String>),
     /// Where `INFO` is denied. `ROLE` tells less.
@@ -115,6 +116,11 @@ impl Replication {
 
     pub fn has_never_synced(&self) -> bool {
         self.fact("master_link_down_since_seconds", None) == Some("-1")
+    }
+
+    /// How much it has had to replicate, or 0 if it will not say.
+    pub fn offset(&self) -> u64 {
+        self.fact("master_repl_offset", None).and_then(|offset| offset.parse().ok()).unwrap_or(0)
     }
 
     /// Whether it was promoted out of `other`'s replicas.

@@ -97,6 +97,28 @@ async fn replicated_mode_finds_the_master_and_follows_a_promotion() {
     assert_eq!(third.cli(["GET", "n"]), "1");
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn replicated_mode_does_not_go_back_to_an_old_master_that_restarts_as_one() {
+    let group = Replication::start(2);
+    let [first, second, third] = [0, 1, 2].map(|at| &group.servers()[at]);
+    let config = patient().replicated(texts(group.addrs())).scan_interval(millis(50));
+    let grid = connect(&config).await;
+    let mut events = grid.events();
+    first.kill();
+    group.promote(second);
+    expect_new_master(&mut events, first, second).await;
+    grid.value::<Vec<u8>>("newer").set(&vec![0; 100_000]).await.unwrap();
+
+    // It even gets a replica back, which the new master lacks.
+    first.restart();
+    third.wait_for_sync(first);
+    assert_eq!(connect(&config).await.nodes().masters(), [address(second)]);
+    second.kill();
+    let asked = grid.stats().commands;
+    eventually_async("several more looks", async || grid.stats().commands > asked + 20).await;
+    assert_eq!(grid.nodes().masters(), [address(second)]);
+}
+
 /// A proxy that is pointed elsewhere stands for a DNS name: only new connections notice.
 #[tokio::test(flavor = "multi_thread")]
 async fn a_writer_name_is_looked_up_again_when_its_server_is_demoted() {
