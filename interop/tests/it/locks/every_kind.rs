@@ -81,7 +81,15 @@ async fn both_sides_get_turns_at_a_hot_lock(generation: Generation) {
         let callers = futures_util::future::join_all((0..callers(Kind::RustReads)).map(caller));
         in_time(&format!("both sides have had turns at {kind:?}"), callers).await;
         java.run("#hot = false");
-        threads.into_iter().for_each(|thread| thread.wait());
+        // Redisson's writers can miss each other's last release, so Rust keeps announcing until they have finished.
+        for mut thread in threads {
+            eventually_async(&format!("Java has finished with {kind:?}"), async || {
+                lock.acquire(PATIENCE).await.expect("Rust starves").await.unwrap();
+                thread.is_done()
+            })
+            .await;
+            thread.wait();
+        }
         assert_eq!(count.get().await.unwrap(), tally.get().0 + java.get::<i64>("#turns"), "{kind:?}");
     }
 }

@@ -36,8 +36,11 @@ impl Signal {
 }
 
 impl Listener for Signal {
-    fn message(&self, _: Message<'_>) {
-        self.resumed();
+    fn message(&self, message: Message<'_>) {
+        // This one only repeats the one before it, for Java's sake.
+        if message.payload != b"00" {
+            self.resumed();
+        }
     }
 
     fn resumed(&self) {

@@ -5,5 +5,5 @@ if redis.call('HDEL', KEYS[1], ARGV[1] .. ':write') + redis.call('HEXISTS', KEYS
   return 0
 end
 add_reader(KEYS[1], KEYS[3], ARGV[2], ARGV[3])
-announce(ARGV[4], ARGV[5], 1)
+wake_all(ARGV[4], ARGV[5])
 return 1

@@ -5,5 +5,5 @@ if redis.call('HGET', KEYS[1], 'mode') ~= ARGV[3] then
   return 0
 end
 redis.call('DEL', KEYS[1])
-announce(ARGV[1], ARGV[2], 1)
+wake_all(ARGV[1], ARGV[2])
 return 1

@@ -78,7 +78,7 @@ static WRITE: Layout = Layout {
 };
 
 const IS_LOCKED: Lua = lua!("is_locked.lua");
-const FORCE_RELEASE: Lua = lua!("../../common.lua", "force_release.lua");
+const FORCE_RELEASE: Lua = lua!("../../common.lua", "readers.lua", "force_release.lua");
 
 fn release(script: Lua, target: &Target, owner: &[u8]) -> Command {
     target.call(script).arg(owner).arg(target.announcer())

@@ -50,6 +50,16 @@ local function live_reader(lock, stem)
   redis.call('DEL', lock)
 end
 
+-- Message 1 wakes only the Java threads that are asleep already; 0 also reaches one that is about to be. It is
+-- written 00 so that redgrid can tell it from a release of its own.
+local function wake_all(publish, channel)
+  local heard = announce(publish, channel, 1)
+  if heard > 0 then
+    announce(publish, channel, '00')
+  end
+  return heard
+end
+
 local function note_turn(turns, ...)
   redis.call('HSET', turns, ...)
   redis.call('PEXPIRE', turns, TURNS_EXPIRE)

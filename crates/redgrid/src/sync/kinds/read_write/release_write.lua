@@ -13,4 +13,4 @@ elseif redis.call('HGET', turns, 'writer') == ARGV[1] then
 else
   return { 0, 0 }
 end
-return { held, announce(ARGV[2], ARGV[3], 1) }
+return { held, wake_all(ARGV[2], ARGV[3]) }
