@@ -24,13 +24,14 @@ local function is_live(value, deadline)
   return value and (not deadline or deadline > now())
 end
 
--- Records a use, for eviction. The fraction keeps the uses of one millisecond in order.
+-- Records a use, for eviction. The fraction keeps the uses of one millisecond in order. It is dated a millisecond
+-- back, since Java evicts nothing if its own write, which has no fraction, looks the oldest.
 local function record_use(field, mode)
   if mode == 'LFU' then
     redis.call('ZINCRBY', accesses, '1', field)
   else
     local time = redis.call('TIME')
-    redis.call('ZADD', accesses, string.format('%.3f', time[1] * 1000 + time[2] / 1000), field)
+    redis.call('ZADD', accesses, string.format('%.3f', time[1] * 1000 + time[2] / 1000 - 1), field)
   end
 end
 
