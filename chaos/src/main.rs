@@ -91,10 +91,14 @@ fn run_and_check(scenario: Scenario, seed: u32) -> io::Result<bool> {
 
 fn check(title: &str, file: &Path) -> io::Result<bool> {
     let records = history::read(file)?;
-    let violations = checks::all(&records);
+    let mut violations = checks::all(&records);
+    violations.sort_by(|a, b| a.split(':').next().cmp(&b.split(':').next()));
     let verdict =
         if violations.is_empty() { "ok".into() } else { format!("{} VIOLATIONS", violations.len()) };
-    let shown: String = violations.iter().take(MAX_SHOWN).map(|text| format!("\n  {text}")).collect();
+    // Many of one sort must not hide another.
+    let sorts = violations.chunk_by(|a, b| a.split(':').next() == b.split(':').next());
+    let shown: String =
+        sorts.flat_map(|sort| sort.iter().take(MAX_SHOWN)).map(|text| format!("\n  {text}")).collect();
     println!("{title}: {verdict}; {}{shown}", checks::summary(&records));
     Ok(violations.is_empty())
 }

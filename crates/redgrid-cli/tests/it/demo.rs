@@ -123,7 +123,7 @@ fn selling_halts_until_the_kill_and_an_extra_sale_fails_the_demo() {
     let server = Server::start();
     let proxy = Proxy::start(&server);
     // This holds the demo up just before the kill, when it asks whether the lock is held.
-    let about_to_kill = proxy.once("HLEN", Action::HoldReplies);
+    let about_to_kill = proxy.once("$4\r\nHLEN", Action::HoldReplies);
     let url = proxy.url() + "?timeout=5m";
     let demo = Running::start(&mut redgrid("not read", ["demo", "--stock", "40", "--url", &url]));
     eventually("it is about to kill", || about_to_kill.fired());
