@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::{Access, Script, Spec, ToArgs, Version, table};
+use super::{Access, Script, Spec, ToArgs, Version, spares, table};
 use crate::settings::{Address, Mapper, ReadFrom, check_duration};
 use crate::{Error, Reader};
 
@@ -102,7 +102,7 @@ impl Command {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         // The longest head and the line end; reserving once spares a large value a second copy.
         if length > 64 {
-            self.bytes.reserve(length + 16);
+            self.reserve(length + 16);
         }
         match length {
             0..10 => self.append(&[b'$', b'0' + length as u8, b'\r', b'\n']),
@@ -233,6 +233,24 @@ impl Command {
     #[inline]
     fn append(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
+    }
+
+    fn reserve(&mut self, room: usize) {
+        if room < spares::MIN_SIZE || self.bytes.len() >= spares::MIN_SIZE {
+            return self.bytes.reserve(room);
+        }
+        // Options may follow the value.
+        let mut buffer = spares::take(self.bytes.len() + room + 256);
+        buffer.extend_from_slice(&self.bytes);
+        self.bytes = SmallVec::from_vec(buffer);
+    }
+
+    /// Leaves a large buffer for the next command, once this one is done with.
+    #[inline]
+    pub(crate) fn recycle(&mut self) {
+        if self.bytes.len() >= spares::MIN_SIZE {
+            spares::keep(std::mem::take(&mut self.bytes).into_vec());
+        }
     }
 
     #[inline]

@@ -4,6 +4,7 @@ mod args;
 mod command;
 mod inspect;
 mod script;
+pub(crate) mod spares;
 mod spec;
 pub mod table;
 

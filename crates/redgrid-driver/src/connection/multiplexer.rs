@@ -13,7 +13,7 @@ use super::confirm::Confirmer;
 use super::transport::broken;
 use super::{Connection, Lane, Link, auth_command, open};
 use crate::backoff::{Backoff, pause};
-use crate::commands::Flag;
+use crate::commands::{Flag, spares};
 use crate::{Error, ErrorKind, Event, Outcome, Result};
 
 /// A server that owes a reply and says nothing for this long is suspected. It is also how long a retired
@@ -262,6 +262,7 @@ impl Multiplexer {
         let Some(oldest) = self.backlog.in_flight.front() else {
             if silence >= SILENCE / 2 {
                 link.inbox.shrink();
+                spares::free();
             }
             return Ok(());
         };

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 
 use super::Endpoint;
-use crate::commands::Flag;
+use crate::commands::{Flag, table};
 use crate::settings::Address;
 use crate::{Command, Error, FromReply, Reader, Result};
 
@@ -39,7 +39,8 @@ impl Request {
 
     /// Takes the command back out of a request that was never queued.
     pub fn into_command(request: Arc<Self>) -> Command {
-        Arc::into_inner(request).expect("no connection has it").command
+        let mut request = Arc::into_inner(request).expect("no connection has it");
+        std::mem::replace(&mut request.command, Command::new(&table::PING))
     }
 
     /// Whether the connection's reference is the last, because the caller has gone.
@@ -74,6 +75,13 @@ impl Request {
     #[cold]
     pub fn explain(&self, error: Error) -> Error {
         error.during(&self.command).at(&self.endpoint.address)
+    }
+}
+
+impl Drop for Request {
+    #[inline]
+    fn drop(&mut self) {
+        self.command.recycle();
     }
 }
 
