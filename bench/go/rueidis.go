@@ -70,7 +70,7 @@ func connectRueidisLock(address string) (contender, error) {
 	}
 	// The locker's connection tracks every key that it reads, so the counter gets a client of its own.
 	redis, err := rueidis.NewClient(clientOption(address))
-	holding := func(name string, body func() error) func() error {
+	holding := func(ctx context.Context, name string, body func() error) func() error {
 		return func() error {
 			_, release, err := locker.WithContext(ctx, name)
 			if err != nil {
@@ -80,12 +80,25 @@ func connectRueidisLock(address string) (contender, error) {
 			return body()
 		}
 	}
+	// With two cores, a waiter now and then misses its wake-up and would wait for good.
+	persistently := func(name string, body func() error) func() error {
+		return func() error {
+			for {
+				limited, cancel := context.WithTimeout(ctx, time.Second)
+				err := holding(limited, name, body)()
+				cancel()
+				if !errors.Is(err, context.DeadlineExceeded) {
+					return err
+				}
+			}
+		}
+	}
 	return func(work string, me *caller) func() error {
 		switch work {
 		case "lock":
-			return holding(me.key, func() error { return nil })
+			return holding(ctx, me.key, func() error { return nil })
 		case "hot-lock":
-			return holding(hotLock, func() error {
+			return persistently(hotLock, func() error {
 				count, err := redis.Do(ctx, redis.B().Get().Key(hotCounter).Build()).AsInt64()
 				if err != nil {
 					return err

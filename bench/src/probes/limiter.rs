@@ -1,6 +1,6 @@
 //! Whether a limiter costs more once it has had many calls.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use redgrid::prelude::*;
 use redgrid_testkit::Server;
 use tokio::task::JoinSet;
@@ -23,8 +23,10 @@ pub async fn growth() -> Result<Vec<Verdict>> {
         let cost = async |calls| {
             server.cli(["CONFIG", "RESETSTAT"]);
             call(&grid, name == "keyed_limiter", calls).await?;
-            let stats = server.info("cmdstat_evalsha").unwrap_or_default();
-            let micros: f64 = stats.split([',', '=']).nth(3).unwrap_or_default().parse()?;
+            let stats = server.cli(["INFO", "commandstats"]);
+            let scripts = stats.lines().find(|line| line.starts_with("cmdstat_evalsha:"));
+            let micros: f64 =
+                scripts.and_then(|line| line.split([',', '=']).nth(3)).context("no script ran")?.parse()?;
             anyhow::Ok((server.cli(["MEMORY", "USAGE", key]).parse::<u64>()?, micros / calls as f64))
         };
         let (early, _, late) = (cost(FEW).await?, cost(MANY).await?, cost(FEW).await?);
