@@ -90,6 +90,10 @@ impl<'a> Waiter<'a> {
     }
 
     async fn wait(&self) -> Result<Tenure> {
+        // With no time to wait it takes no place in a queue, which would stand in the way of the next try.
+        if self.deadline == Some(self.arrival) {
+            return Box::pin(self.try_once()).await?.ok_or_else(|| self.busy());
+        }
         if let Some(tenure) = self.reenter() {
             return Ok(tenure);
         }

@@ -73,6 +73,17 @@ async fn timed_attempts_do_not_make_deadlines_creep_and_a_dead_head_is_dropped()
 }
 
 #[tokio::test]
+async fn a_zero_timeout_takes_no_place_in_the_queue() {
+    let (server, grid) = direct().await;
+    let _held = rival(&server).await.fair_lock("a").acquire().await.unwrap();
+    let is_busy = async || {
+        grid.fair_lock("a").acquire().timeout(secs(0)).await.unwrap_err().kind() == ErrorKind::LockBusy
+    };
+    eventually_async("the server to answer in time", is_busy).await;
+    assert_eq!(server.calls("rpush"), 0);
+}
+
+#[tokio::test]
 async fn a_waiter_that_was_dropped_from_the_queue_joins_again() {
     let (server, grid) = direct().await;
     let held = rival(&server).await.fair_lock("a").acquire().await.unwrap();
