@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::broadcast;
 
 use crate::commands::{Access, Flag, Version, common_slot, table};
-use crate::context::{Context, closed};
+use crate::context::Context;
 use crate::dispatch::{Session, run_pipeline};
 use crate::pubsub::{Channel, ChannelKind, Hub, Listener, Message, Subscription};
 use crate::settings::{Address, Settings, ShardedWakeups};
@@ -46,7 +46,7 @@ impl Client {
             if context.is_standalone() {
                 return learn.await.map(|()| Self::start(directory));
             }
-            runtime::background().spawn(learn).await.map_err(|_| closed())??;
+            runtime::background().spawn(learn).await.map_err(|_| Error::closed())??;
             let client = Self::start(directory);
             if !context.is_cluster() {
                 let check = Command::new(&table::PING).with(Flag::Probe).timeout(limit);

@@ -115,11 +115,6 @@ impl Context {
 
     #[inline]
     pub fn check_open(&self) -> Result<()> {
-        if self.closed.load(Ordering::SeqCst) { Err(closed()) } else { Ok(()) }
+        if self.closed.load(Ordering::SeqCst) { Err(Error::closed()) } else { Ok(()) }
     }
-}
-
-#[cold]
-pub(crate) fn closed() -> Error {
-    Error::new(ErrorKind::Closed, "the client is shut down")
 }

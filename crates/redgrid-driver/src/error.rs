@@ -81,6 +81,13 @@ impl Error {
         Self(Arc::new(Details { kind, outcome, cause, code: None, operation: None, server: None }))
     }
 
+    /// What any call gets once its client has been shut down.
+    #[doc(hidden)]
+    #[cold]
+    pub fn closed() -> Self {
+        Self::new(ErrorKind::Closed, "the client is shut down")
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

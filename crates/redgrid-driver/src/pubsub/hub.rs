@@ -6,7 +6,6 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Channel, ChannelKind, Listener, Message, Subscription, subscriber};
-use crate::context::closed;
 use crate::settings::Address;
 use crate::topology::{Directory, Layout, slot};
 use crate::{Error, ErrorKind, Result, runtime};
@@ -62,7 +61,7 @@ impl Hub {
         let mut confirmation = std::pin::pin!(tokio::time::timeout(limit, confirmation));
         let confirmed = loop {
             match tokio::time::timeout(context.settings.timeout, &mut confirmation).await {
-                Ok(Ok(answer)) => break answer.unwrap_or_else(|_| Err(closed())),
+                Ok(Ok(answer)) => break answer.unwrap_or_else(|_| Err(Error::closed())),
                 Err(_) if self.obstacle(channel).is_none() => {}
                 _ => {
                     let silence =

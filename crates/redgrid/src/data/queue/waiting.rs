@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 
 use crate::grid::Name;
 use crate::sync::core::is_transient;
-use crate::{Error, ErrorKind, Grid, Result};
+use crate::{Error, Grid, Result};
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -123,9 +123,7 @@ impl Queues {
 
     pub fn check_open(&self) -> Result<()> {
         match self.closed.load(Ordering::SeqCst) {
-            true => {
-                Err(Error::new(ErrorKind::Closed, "the client is shut down").during("waiting for an element"))
-            }
+            true => Err(Error::closed().during("waiting for an element")),
             false => Ok(()),
         }
     }

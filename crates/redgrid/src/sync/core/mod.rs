@@ -109,7 +109,7 @@ impl Locks {
 
     fn check_open(&self) -> Result<()> {
         match self.closing.load(Ordering::SeqCst) {
-            true => Err(Error::new(ErrorKind::Closed, "the client is shut down")),
+            true => Err(Error::closed()),
             false => Ok(()),
         }
     }
